@@ -28,8 +28,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 EXTRAS_demo :=
-EXTRAS_test := [train,opcua,dev]
-EXTRAS_bench := [train,opcua,dev,bench]
+EXTRAS_test := [train,opcua,ros,dev]
+EXTRAS_bench := [train,opcua,ros,dev,bench]
 
 .venv/.demo .venv/.test .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.$(EXTRAS_$*)'
