@@ -12,6 +12,7 @@ from stethos_common.units import UNITS, Quantity
 from stethos_common.windows import Context, Origin, stated_rpm
 
 SpeedSource = Literal["stated", "refined", "estimated"]
+SpectrumKind = Literal["plain", "envelope"]
 
 
 class Peak(Struct, frozen=True, array_like=True):
@@ -161,6 +162,8 @@ class Features(Struct, frozen=True, kw_only=True, tag="features"):
     origin: Origin | None = None
     if_hertz: "Features | None" = None
     """The vibration at 60 times the stated speed, where that is low enough to have been typed in hertz."""
+    sent_spectrum: SpectrumKind | None = None
+    """What came in place of a waveform. Its channels then have no peak, kurtosis, envelope or blows."""
 
     @property
     def stated_rpm(self) -> float | None:

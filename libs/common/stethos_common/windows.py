@@ -1,6 +1,7 @@
 """The messages that ingest produces."""
 
 import math
+from typing import Any, Self
 
 import numpy as np
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from stethos_common.clock import SECOND_US
 from stethos_common.profiles import Channel, Profile
+from stethos_common.sent_spectra import SentSpectrum
 from stethos_common.units import UNITS, Quantity
 
 DEFAULT_WINDOW_S = 1.0
@@ -44,7 +46,10 @@ class Origin(Struct, frozen=True, array_like=True):
 
 
 class Window(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="window"):
-    """Evenly spaced samples without a gap. A block is the same thing before it is cut or joined."""
+    """Evenly spaced samples without a gap. A block is the same thing before it is cut or joined.
+
+    A window that holds a `spectrum` has no samples, and is never cut or joined.
+    """
 
     asset: str
     sensor: str
@@ -58,6 +63,17 @@ class Window(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="window"
     received_us: int = 0
     backfill: bool = False
     origin: Origin | None = None
+    spectrum: SentSpectrum | None = None
+
+    @classmethod
+    def of_spectrum(cls, spectrum: SentSpectrum, **fields: Any) -> Self:
+        samples = np.empty((len(spectrum.amplitudes), 0), np.float32)
+        return cls(sample_rate_hz=spectrum.sample_rate_hz, samples=samples, spectrum=spectrum, **fields)
+
+    @property
+    def values(self) -> np.ndarray:
+        """The numbers that were sent: its samples, or its spectrum's lines."""
+        return self.spectrum.amplitudes[:, self.spectrum.first_line :] if self.spectrum else self.samples
 
     @property
     def length(self) -> int:
@@ -65,10 +81,12 @@ class Window(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="window"
 
     @property
     def size_bytes(self) -> int:
-        return self.samples.nbytes
+        return self.values.nbytes
 
     @property
     def end_us(self) -> int:
+        if self.spectrum:
+            return self.start_us + round(SECOND_US / self.spectrum.resolution_hz)
         return self.time_us(self.length)
 
     @property
