@@ -38,6 +38,12 @@ def add(
     connection.execute(audit.insert(), row | {"detail": given})
 
 
+def last_actor(connection: sa.Connection, actions: Collection[str] | None = None, **about: str) -> str | None:
+    """Who last did one of `actions` to an `asset` or an `alarm_id`."""
+    query = sa.select(audit.c.actor).filter_by(**about).where(among(audit.c.action, actions))
+    return connection.scalar(query.order_by(audit.c.id.desc()).limit(1))
+
+
 def page(
     connection: sa.Connection,
     *,

@@ -17,6 +17,7 @@ from stethos_store.inserts import insert_new, upsert
 from stethos_store.schema import Document, Moment, RowId, metadata
 
 REVISION = "registry"
+DECLARATIONS = "declarations"
 # 1 January 9000: the `valid_from` of a sensor that is not declared any more.
 NEVER_US = 221_845_392_000_000_000
 
@@ -68,6 +69,11 @@ class Asset:
             declared = ", ".join(self.spec.sensors) or "none"
             raise NotFound(f"unknown sensor {name!r} on asset {self.id!r}: it declares {declared}")
         return self.sensors[name]
+
+
+def lock(connection: sa.Connection) -> None:
+    """One writer of declarations at a time, so that what it read is what it replaces. Take it first."""
+    counters.advance(connection, DECLARATIONS)
 
 
 def put(connection: sa.Connection, asset_id: str, spec: AssetSpec) -> None:

@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from stethos_common.alarms import Alarm
 from stethos_common.assessments import Assessment
 from stethos_common.check_lists import checks_of, notes_of
 from stethos_common.clock import to_iso
 from stethos_common.windows import Window
+from stethos_knowledge.records import Record
 
 
 def iso_or_none(time_us: int | None) -> str | None:
@@ -66,6 +69,11 @@ def alarm_view(alarm: Alarm) -> dict[str, Any]:
         "work_order": alarm.work_order,
         "backfill": seen.backfill,
     }
+
+
+def record_view(record: Record) -> dict[str, Any]:
+    fields = {name: value for name, value in asdict(record).items() if not name.endswith("_us")}
+    return fields | {"raised": to_iso(record.raised_us), "closed": to_iso(record.closed_us)}
 
 
 def waveform_view(window: Window) -> dict[str, Any]:

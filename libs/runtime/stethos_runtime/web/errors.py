@@ -9,12 +9,18 @@ from stethos_common.errors import BadInput, Conflict, NotFound, Overloaded, TooL
 from stethos_runtime.access import Forbidden, Unauthenticated
 from stethos_runtime.web.responses import Json
 
+
+class Outdated(BadInput):
+    """The request builds on a version that someone has since changed."""
+
+
 RETRY_AFTER = {"Retry-After": "2"}
 _ANSWERS: dict[type[Exception], tuple[int, dict[str, str]]] = {
     Unauthenticated: (401, {"WWW-Authenticate": "Bearer"}),
     Forbidden: (403, {}),
     NotFound: (404, {}),
     Conflict: (409, {}),
+    Outdated: (412, {}),
     TooLarge: (413, {}),
     BadInput: (422, {}),
     RequestValidationError: (422, {}),

@@ -1,9 +1,10 @@
 """Alarms and their life cycle. Every action is idempotent, and names its caller in the audit trail."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Depends, Path, Query
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from stethos_alarms import life_cycle
@@ -11,17 +12,18 @@ from stethos_alarms.life_cycle import Command
 from stethos_api.paging import Limit, Time, TimeCursor, page, parse_time_cursor, time_cursor
 from stethos_api.routes.assets import OutOfService, Remark
 from stethos_api.routes.mutes import mute_view
-from stethos_api.views import alarm_view, waveform_view
+from stethos_api.versions import Expected, Precondition, versioned
+from stethos_api.views import alarm_view, record_view, waveform_view
 from stethos_common.alarms import Alarm, Status, Verdict
 from stethos_common.clock import DAY_US, SECOND_US, now_us, to_iso, to_us
 from stethos_common.declared import Identifier, Name
 from stethos_common.errors import BadInput, NotFound
 from stethos_common.vocabulary import Fault, Severity
+from stethos_knowledge.records import Record
 from stethos_runtime.access import Caller
-from stethos_runtime.platform import Platform
 from stethos_runtime.web.dependencies import Operator, Shared, Viewer
 from stethos_runtime.web.responses import Json
-from stethos_store import alarms, waveforms
+from stethos_store import alarms, audit, maintenance, waveforms
 
 # One shift. ISA-18.2 asks that every shelf ends; for longer, take the alarm out of service.
 DEFAULT_SHELF_S = 8 * 3600
@@ -84,31 +86,49 @@ def visible_alarm(connection: sa.Connection, caller: Caller, alarm_id: str, *, l
     return alarm
 
 
-def _operate(
-    platform: Platform,
-    caller: Caller,
-    alarm_id: str,
-    order: Command,
-    action: str,
-    body: Remark | None,
-    found_fault: str | None = None,
-    **detail: Any,
-) -> Json:
-    with platform.database.write() as connection:
-        alarm = alarms.command(
-            connection,
-            visible_alarm(connection, caller, alarm_id, lock=True),
-            order,
-            public_url=platform.settings.url,
-            actor=caller.name,
-            action=action,
-            note=body and body.note,
-            **detail,
-        )
-        alarm = record_found_fault(
-            connection, alarm, found_fault, public_url=platform.settings.url, actor=caller.name
-        )
-    return Json(handled_view(alarm))
+def _handling(alarm: Alarm, record: Record | None) -> Any:
+    """What people have decided about an alarm, and the verdict that they decided on."""
+    verdict = alarm.seen.condition.fault, alarm.seen.condition.severity
+    mutes = alarm.shelved_until_us, alarm.out_of_service, alarm.out_of_service_until_us, alarm.muted_until_us
+    return verdict, mutes, alarm.closed_us, alarm.feedback, alarm.found_fault, alarm.work_order, record
+
+
+def alarm_to_change(
+    connection: sa.Connection, caller: Caller, alarm_id: str, expected: Precondition
+) -> Alarm:
+    alarm = visible_alarm(connection, caller, alarm_id, lock=True)
+    handling = _handling(alarm, maintenance.get(connection, alarm_id))
+    expected.check(handling, "this alarm", by=audit.last_actor(connection, alarm_id=alarm_id))
+    return alarm
+
+
+def alarm_answer(connection: sa.Connection, alarm: Alarm) -> Json:
+    record = maintenance.get(connection, alarm.id)
+    view = handled_view(alarm) | {"record": record and record_view(record)}
+    return versioned(view, _handling(alarm, record))
+
+
+@dataclass(frozen=True)
+class AlarmRequest:
+    """What every action on an alarm needs."""
+
+    alarm_id: AlarmId
+    platform: Shared
+    caller: Operator
+    expected: Expected
+
+    def carry_out(
+        self, order: Command, action: str, body: Remark | None, found_fault: str | None = None, **detail: Any
+    ) -> Json:
+        who: dict[str, Any] = {"public_url": self.platform.settings.url, "actor": self.caller.name}
+        with self.platform.database.write() as connection:
+            alarm = alarm_to_change(connection, self.caller, self.alarm_id, self.expected)
+            note = body and body.note
+            alarm = alarms.command(connection, alarm, order, action=action, note=note, **who, **detail)
+            return alarm_answer(connection, record_found_fault(connection, alarm, found_fault, **who))
+
+
+Acting = Annotated[AlarmRequest, Depends()]
 
 
 @router.get("")
@@ -137,8 +157,9 @@ def list_alarms(
 
 @router.get("/{alarm_id}")
 def get_alarm(alarm_id: AlarmId, platform: Shared, caller: Viewer) -> Json:
+    """With its maintenance `record`, if it has one."""
     with platform.database.read() as connection:
-        return Json(handled_view(visible_alarm(connection, caller, alarm_id)))
+        return alarm_answer(connection, visible_alarm(connection, caller, alarm_id))
 
 
 @router.get("/{alarm_id}/waveform")
@@ -154,50 +175,50 @@ def get_evidence(alarm_id: AlarmId, platform: Shared, caller: Viewer) -> Json:
 
 
 @router.post("/{alarm_id}/acknowledge")
-def acknowledge(alarm_id: AlarmId, platform: Shared, caller: Operator, body: Remark | None = None) -> Json:
-    return _operate(platform, caller, alarm_id, life_cycle.Acknowledge(), "acknowledged", body)
+def acknowledge(request: Acting, body: Remark | None = None) -> Json:
+    return request.carry_out(life_cycle.Acknowledge(), "acknowledged", body)
 
 
 @router.post("/{alarm_id}/shelve")
-def shelve(alarm_id: AlarmId, platform: Shared, caller: Operator, body: Shelf | None = None) -> Json:
+def shelve(request: Acting, body: Shelf | None = None) -> Json:
     """Silences the alarm for a while, unless it turns critical. Only `until` moves a running shelf."""
     body, now = body or Shelf(), now_us()
     until_us = to_us(body.until) if body.until else now + round(body.duration_s * SECOND_US)
     if not now < until_us <= now + LONGEST_SHELF_DAYS * DAY_US:
         raise BadInput(f"a shelf must end within the next {LONGEST_SHELF_DAYS} days")
     order = life_cycle.Shelve(until_us, keep_running=body.until is None)
-    return _operate(platform, caller, alarm_id, order, "shelved", body, until=to_iso(until_us))
+    return request.carry_out(order, "shelved", body, until=to_iso(until_us))
 
 
 @router.post("/{alarm_id}/unshelve")
-def unshelve(alarm_id: AlarmId, platform: Shared, caller: Operator, body: Remark | None = None) -> Json:
-    return _operate(platform, caller, alarm_id, life_cycle.Shelve(None), "unshelved", body)
+def unshelve(request: Acting, body: Remark | None = None) -> Json:
+    return request.carry_out(life_cycle.Shelve(None), "unshelved", body)
 
 
 @router.post("/{alarm_id}/out-of-service")
-def suspend(alarm_id: AlarmId, platform: Shared, caller: Operator, body: OutOfService | None = None) -> Json:
-    return _operate(platform, caller, alarm_id, (body or OutOfService()).order(), "out_of_service", body)
+def suspend(request: Acting, body: OutOfService | None = None) -> Json:
+    return request.carry_out((body or OutOfService()).order(), "out_of_service", body)
 
 
 @router.post("/{alarm_id}/unmute")
-def unmute(alarm_id: AlarmId, platform: Shared, caller: Operator, body: Remark | None = None) -> Json:
+def unmute(request: Acting, body: Remark | None = None) -> Json:
     """Lets the fault of a false alarm raise an alarm again."""
-    return _operate(platform, caller, alarm_id, life_cycle.Unmute(), "unmuted", body)
+    return request.carry_out(life_cycle.Unmute(), "unmuted", body)
 
 
 @router.post("/{alarm_id}/return-to-service")
-def resume(alarm_id: AlarmId, platform: Shared, caller: Operator, body: Remark | None = None) -> Json:
-    return _operate(platform, caller, alarm_id, life_cycle.SetService(False), "returned_to_service", body)
+def resume(request: Acting, body: Remark | None = None) -> Json:
+    return request.carry_out(life_cycle.SetService(False), "returned_to_service", body)
 
 
 @router.post("/{alarm_id}/feedback")
-def give_feedback(alarm_id: AlarmId, body: FeedbackBody, platform: Shared, caller: Operator) -> Json:
+def give_feedback(request: Acting, body: FeedbackBody) -> Json:
     """`false_alarm` closes it, and mutes its fault for a while. `confirmed` keeps it from clearing."""
     order = life_cycle.Feedback(body.verdict)
-    return _operate(platform, caller, alarm_id, order, "feedback", body, body.fault, verdict=body.verdict)
+    return request.carry_out(order, "feedback", body, body.fault, verdict=body.verdict)
 
 
 @router.put("/{alarm_id}/work-order")
-def set_work_order(alarm_id: AlarmId, body: WorkOrder, platform: Shared, caller: Operator) -> Json:
+def set_work_order(request: Acting, body: WorkOrder) -> Json:
     order = life_cycle.SetWorkOrder(body.work_order)
-    return _operate(platform, caller, alarm_id, order, "work_order", body, work_order=body.work_order)
+    return request.carry_out(order, "work_order", body, work_order=body.work_order)

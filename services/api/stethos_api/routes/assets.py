@@ -8,6 +8,7 @@ from pydantic import Field
 
 from stethos_alarms.life_cycle import SetService
 from stethos_api.paging import Limit, Time, page, us_or_none
+from stethos_api.versions import Expected, Precondition, versioned
 from stethos_api.views import iso_or_none
 from stethos_common.assets import AssetSpec
 from stethos_common.clock import SECOND_US, now_us
@@ -51,7 +52,17 @@ def _view(row: sa.Row[Any]) -> dict[str, Any]:
 
 def _stored(connection: sa.Connection, asset: str) -> Json:
     registry.get(connection, asset)
-    return Json(_view(registry.declarations(connection, [asset])[0]))
+    [row] = registry.declarations(connection, [asset])
+    return versioned(_view(row), row.spec)
+
+
+def _lock_declaration(connection: sa.Connection, asset: str, expected: Precondition) -> dict[str, Any] | None:
+    registry.lock(connection)
+    alarms.lock_latest(connection, [asset])  # Before the registry's rows, as everywhere: no deadlock.
+    stored = next((row.spec for row in registry.declarations(connection, [asset])), None)
+    author = audit.last_actor(connection, ["asset_declared", "asset_deleted"], asset=asset)
+    expected.check(stored, f"the asset {asset}", by=author)
+    return stored
 
 
 @router.get("")
@@ -70,27 +81,29 @@ def get_asset(asset: Identifier, platform: Shared, _: Viewer) -> Json:
 
 
 @router.put("/{asset}")
-def put_asset(asset: Identifier, spec: AssetSpec, platform: Shared, caller: Admin) -> Json:
+def put_asset(
+    asset: Identifier, spec: AssetSpec, platform: Shared, caller: Admin, expected: Expected
+) -> Json:
     """Declares the asset, or replaces its declaration. A changed unit or bearing starts new baselines."""
     with platform.database.write() as connection:
-        alarms.lock_latest(connection, [asset])  # Before the registry, as everywhere: no deadlock.
+        before = _lock_declaration(connection, asset, expected)
         registry.put(connection, asset, spec)
         alarms.close_removed(connection, [asset], public_url=platform.settings.url, actor=caller.name)
-        audit.add(connection, caller.name, "asset_declared", asset=asset)
+        audit.add(connection, caller.name, "asset_declared", asset=asset, before=before)
         return _stored(connection, asset)
 
 
 @router.delete("/{asset}", status_code=204)
-def delete_asset(asset: Identifier, platform: Shared, caller: Admin) -> Response:
+def delete_asset(asset: Identifier, platform: Shared, caller: Admin, expected: Expected) -> Response:
     """Closes its alarms. Its history stays until it expires."""
     with platform.database.write() as connection:
+        before = _lock_declaration(connection, asset, expected)
         registry.get(connection, asset)
-        alarms.lock_latest(connection, [asset])
         # The asset goes last, since the events that close its alarms repeat its `external_id`.
         registry.remove_sensors(connection, asset)
         alarms.close_removed(connection, [asset], public_url=platform.settings.url, actor=caller.name)
         registry.delete(connection, asset)
-        audit.add(connection, caller.name, "asset_deleted", asset=asset)
+        audit.add(connection, caller.name, "asset_deleted", asset=asset, before=before)
     return Response(status_code=204)
 
 

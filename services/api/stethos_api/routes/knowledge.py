@@ -8,6 +8,7 @@ from fastapi import APIRouter, Body, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from stethos_api.paging import Limit, page
+from stethos_api.versions import Expected, Precondition, versioned
 from stethos_common.declared import Identifier, Name
 from stethos_common.errors import BadInput
 from stethos_common.symptoms import Symptom
@@ -96,32 +97,35 @@ def get_entity(entity: EntityId, platform: Shared, _: Viewer) -> Json:
 
 
 @router.put("/entities/{entity}")
-def put_entity(entity: EntityId, values: Values, platform: Shared, caller: Admin) -> Json:
+def put_entity(entity: EntityId, values: Values, platform: Shared, caller: Admin, expected: Expected) -> Json:
     """Creates or replaces an entity. Classes `attribute` and `relation` extend the ontology."""
     given = _as_lists(values)
     if not given.get("class"):
         raise BadInput("give the entity's `class`, or use PATCH to change a part of it")
-    _, graph = _edit(
-        platform, caller, lambda graph: edits.update(graph, entity, given, replace=True), entity=entity
-    )
-    return _shown(graph, entity)
+
+    def change(graph: Graph) -> Graph:
+        return edits.update(graph, entity, given, replace=True)
+
+    return _shown(_edit_entity(platform, caller, entity, expected, change), entity)
 
 
 @router.patch("/entities/{entity}")
-def patch_entity(entity: EntityId, values: Values, platform: Shared, caller: Admin) -> Json:
+def patch_entity(
+    entity: EntityId, values: Values, platform: Shared, caller: Admin, expected: Expected
+) -> Json:
     """Sets the given attributes and relations; null removes one."""
 
     def change(graph: Graph) -> Graph:
         edits.require(graph, entity)
         return edits.update(graph, entity, _as_lists(values))
 
-    return _shown(_edit(platform, caller, change, entity=entity)[1], entity)
+    return _shown(_edit_entity(platform, caller, entity, expected, change), entity)
 
 
 @router.delete("/entities/{entity}", status_code=204)
-def delete_entity(entity: EntityId, platform: Shared, caller: Admin) -> Response:
+def delete_entity(entity: EntityId, platform: Shared, caller: Admin, expected: Expected) -> Response:
     """Links to it go with it."""
-    _edit(platform, caller, lambda graph: edits.delete(graph, entity), entity=entity)
+    _edit_entity(platform, caller, entity, expected, lambda graph: edits.delete(graph, entity))
     return Response(status_code=204)
 
 
@@ -167,6 +171,16 @@ def _edit(
     return before, after
 
 
+def _edit_entity(
+    platform: Platform, caller: Caller, entity: str, expected: Precondition, change: Callable[[Graph], Graph]
+) -> Graph:
+    def checked(graph: Graph) -> Graph:
+        expected.check(browse.values(graph, entity) if entity in graph else None, "this entry")
+        return change(graph)
+
+    return _edit(platform, caller, checked, entity=entity)[1]
+
+
 def _as_lists(values: dict[str, Any]) -> dict[str, list[str]]:
     def as_list(value: Any) -> list[str]:
         if isinstance(value, bool):
@@ -179,4 +193,4 @@ def _as_lists(values: dict[str, Any]) -> dict[str, list[str]]:
 def _shown(graph: Graph, entity: str) -> Json:
     edits.require(graph, entity)
     detail = {"values": browse.values(graph, entity), "neighbours": browse.neighbours(graph, entity)}
-    return Json({**browse.summary(graph, entity), **detail})
+    return versioned({**browse.summary(graph, entity), **detail}, detail["values"])

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Path, Request, Response
 
 from stethos_api.paging import Time
 from stethos_api.routes.alarms import AlarmId, visible_alarm
+from stethos_api.versions import Expected, Precondition, versioned
 from stethos_common.clock import to_iso, to_us
 from stethos_common.declared import Declared, Identifier, Name
 from stethos_common.errors import NotFound
@@ -22,6 +23,7 @@ from stethos_store import audit, models, registry, waveforms
 
 Version = Annotated[Identifier, Path()]
 SENSOR = "/assets/{asset}/sensors/{sensor}"
+ASSIGNING = ("model_assigned", "shadow_model_assigned", "model_rolled_back")
 _ZIP = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 router = APIRouter(prefix="/v1", tags=["models"])
@@ -92,48 +94,68 @@ def retire_model(version: Version, platform: Shared, caller: Admin) -> Response:
     return Response(status_code=204)
 
 
+def _assignment(connection: sa.Connection, asset: str, sensor: str) -> Json:
+    assignment = models.assignment(connection, asset, sensor)
+    return versioned(assignment, assignment)
+
+
+def _lock_assignment(connection: sa.Connection, asset: str, sensor: str, expected: Precondition) -> None:
+    assignment = models.assignment(connection, asset, sensor, lock=True)
+    author = audit.last_actor(connection, ASSIGNING, asset=asset)
+    expected.check(assignment, f"the model of {asset}/{sensor}", by=author)
+
+
 @router.get(f"{SENSOR}/model")
 def get_assignment(asset: Identifier, sensor: Identifier, platform: Shared, _: Viewer) -> Json:
     with platform.database.read() as connection:
-        return Json(models.assignment(connection, asset, sensor))
+        return _assignment(connection, asset, sensor)
 
 
 def _assign(
-    platform: Platform, caller: Caller, asset: str, sensor: str, body: Choice, *, shadow: bool
+    platform: Platform,
+    caller: Caller,
+    asset: str,
+    sensor: str,
+    body: Choice,
+    expected: Precondition,
+    *,
+    shadow: bool,
 ) -> Json:
     with platform.database.write() as connection:
+        _lock_assignment(connection, asset, sensor, expected)
         models.assign(connection, asset, sensor, body.version, shadow=shadow)
         action = "shadow_model_assigned" if shadow else "model_assigned"
         audit.add(connection, caller.name, action, asset=asset, sensor=sensor, version=body.version)
-        return Json(models.assignment(connection, asset, sensor))
+        return _assignment(connection, asset, sensor)
 
 
 @router.put(f"{SENSOR}/model")
 def assign_model(
-    asset: Identifier, sensor: Identifier, body: Choice, platform: Shared, caller: Admin
+    asset: Identifier, sensor: Identifier, body: Choice, platform: Shared, caller: Admin, expected: Expected
 ) -> Json:
     """Its faulty classes raise alarms. A null version takes the model off."""
-    return _assign(platform, caller, asset, sensor, body, shadow=False)
+    return _assign(platform, caller, asset, sensor, body, expected, shadow=False)
 
 
 @router.put(f"{SENSOR}/shadow-model")
 def assign_shadow(
-    asset: Identifier, sensor: Identifier, body: Choice, platform: Shared, caller: Admin
+    asset: Identifier, sensor: Identifier, body: Choice, platform: Shared, caller: Admin, expected: Expected
 ) -> Json:
     """Its answers are stored as `shadow_prediction`, and raise nothing."""
-    return _assign(platform, caller, asset, sensor, body, shadow=True)
+    return _assign(platform, caller, asset, sensor, body, expected, shadow=True)
 
 
 @router.post(f"{SENSOR}/model/roll-back")
-def roll_back(asset: Identifier, sensor: Identifier, platform: Shared, caller: Admin) -> Json:
-    """One step back with each call."""
+def roll_back(
+    asset: Identifier, sensor: Identifier, platform: Shared, caller: Admin, expected: Expected
+) -> Json:
+    """One step back with each call. With `If-Match`, a repeated call is refused."""
     with platform.database.write() as connection:
+        _lock_assignment(connection, asset, sensor, expected)
         models.roll_back(connection, asset, sensor)
-        now = models.assignment(connection, asset, sensor)
-        audit.add(
-            connection, caller.name, "model_rolled_back", asset=asset, sensor=sensor, version=now["model"]
-        )
-    return Json(now)
+        version = models.assignment(connection, asset, sensor)["model"]
+        audit.add(connection, caller.name, "model_rolled_back", asset=asset, sensor=sensor, version=version)
+        return _assignment(connection, asset, sensor)
 
 
 def _explanation(platform: Platform, asset: str, sensor: str, time_us: int, version: str | None) -> Json:

@@ -20,10 +20,13 @@ export function withQuery(address, query = {}) {
   return text ? `${address}?${text}` : address;
 }
 
+/** Where an answer came from, and its version. A copy made with `{...answer}` keeps it; JSON leaves it out. */
+export const ORIGIN = Symbol("origin");
+
 /** `body` is a file, or something to send as JSON. */
-export async function request(method, address, { query, body, key = session.key } = {}) {
+export async function request(method, address, { query, body, key = session.key, headers: more } = {}) {
   const isFile = body instanceof Blob;
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  const headers = { ...more, ...(key && { Authorization: `Bearer ${key}` }) };
   if (body) headers["Content-Type"] = isFile ? "application/octet-stream" : "application/json";
   const options = { method, headers, body: isFile ? body : body && JSON.stringify(body), cache: "no-store" };
   const response = await fetch(withQuery(address, query), options).catch(() => {
@@ -35,9 +38,11 @@ export async function request(method, address, { query, body, key = session.key 
   throw new Refusal(response.status, detail ?? `The server answered ${response.status}.`);
 }
 
-export async function send(method, address, body, query) {
-  const response = await request(method, address, { body, query });
-  return response.status === 204 ? null : response.json();
+export async function send(method, address, body, query, headers) {
+  const response = await request(method, address, { body, query, headers });
+  if (response.status === 204) return null;
+  const [answer, version] = [await response.json(), response.headers.get("ETag")];
+  return version ? Object.assign(answer, { [ORIGIN]: { address, version } }) : answer;
 }
 
 export const get = (address, query) => send("GET", address, undefined, query);

@@ -86,7 +86,9 @@ export function form(content, action, submit, ...otherButtons) {
     try {
       await submit(values(element));
     } catch (error) {
-      fill(refusal, problem(error));
+      const wayOn = `What you typed is still here. Press “${action}” again to apply it on top of these changes.`;
+      fill(refusal, problem(error), error.changes && h("p", wayOn));
+      refusal.firstChild.scrollIntoView({ block: "nearest" });
     }
     element.ariaBusy = null;
   }

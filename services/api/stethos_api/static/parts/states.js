@@ -3,6 +3,7 @@
 import { fill, h } from "../dom.js";
 import { sentence } from "../format.js";
 import { news } from "../live.js";
+import { changeList } from "./change-list.js";
 
 // A burst of alarms makes one request, not one each.
 const SETTLE_MS = 250;
@@ -15,7 +16,7 @@ export function problem(error, retry) {
   return h(
     "div.problem",
     { role: "alert" },
-    h("p", sentence(error.message)),
+    h("div", h("p", sentence(error.message)), error.changes && changeList(error.changes)),
     retry && h("button", { onclick: retry }, "Try again"),
   );
 }

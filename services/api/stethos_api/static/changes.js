@@ -1,0 +1,26 @@
+// What differs between two versions of a document, and how one person's changes go on top of another's.
+
+const isMap = (value) => value?.constructor === Object;
+const keysOf = (...maps) => [...new Set(maps.flatMap((map) => Object.keys(map ?? {})))];
+const isSame = (one, other) => differences(one, other).length === 0;
+
+/** Each differing value, as the `place` that leads to it, `before` and `after`. Missing is the same as null. */
+export function differences(before, after, place = []) {
+  if (isMap(before) && isMap(after))
+    return keysOf(before, after).flatMap((key) => differences(before[key], after[key], [...place, key]));
+  return JSON.stringify(before ?? null) === JSON.stringify(after ?? null) ? [] : [{ place, before, after }];
+}
+
+/** `stored`, with whatever `typed` changed from `opened`. Where both changed one value, `typed` wins. */
+export function merged(opened, typed, stored) {
+  if (isSame(opened, typed)) return stored;
+  if (![opened, typed, stored].every(isMap)) return typed;
+  const entry = (key) => [key, merged(opened[key], typed[key], stored[key])];
+  return Object.fromEntries(keysOf(stored, typed).map(entry));
+}
+
+/** The fields that `typed` changed from `opened`, for a write that leaves the others alone. Null empties one. */
+export function changedFields(opened, typed) {
+  const changed = keysOf(opened, typed).filter((key) => !isSame(opened[key], typed[key]));
+  return Object.fromEntries(changed.map((key) => [key, typed[key] ?? null]));
+}
