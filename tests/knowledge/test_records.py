@@ -29,7 +29,8 @@ def test_mtbf_runs_from_each_repair_to_the_next_failure_of_the_same_asset():
     )
     assert (found["failures"], found["mtbf_hours"], found["mttr_hours"]) == (4, 150, 5)
     assert found["by_part"][0] == {"part": "Seal", "faults": 2}
-    assert found["by_asset"][0] == {"asset": "fan", "failures": 1, "mtbf_hours": None, "mttr_hours": 10}
+    fan = {"asset": "fan", "failures": 1, "mtbf_hours": None, "mttr_hours": 10}
+    assert found["by_asset"][0].items() >= fan.items()
 
 
 def test_two_alarms_of_one_failure_and_a_broken_sensor_do_not_shorten_mtbf():

@@ -1,13 +1,13 @@
-"""Maintenance records: what was found and done when an alarm was closed."""
+"""Maintenance records: what was found and done when an alarm was closed, or a machine failed without one."""
 
 from collections.abc import Collection
 
 import sqlalchemy as sa
-from msgspec.structs import asdict
 
 from stethos_knowledge.experience import Confirmed
 from stethos_knowledge.records import Record
 from stethos_store import counters
+from stethos_store.alarms import alarms
 from stethos_store.filters import among, before, during
 from stethos_store.inserts import upsert
 from stethos_store.schema import Moment, metadata
@@ -17,6 +17,7 @@ REVISION = "maintenance"
 records = sa.Table(
     "maintenance_records",
     metadata,
+    # Where `alarmed` is false, an identifier of the record's own.
     sa.Column("alarm_id", sa.Text, primary_key=True),
     sa.Column("asset", sa.Text, nullable=False, index=True),
     sa.Column("sensor", sa.Text, nullable=False),
@@ -32,17 +33,31 @@ records = sa.Table(
     sa.Column("action", sa.Text),
     sa.Column("repair_hours", sa.Float),
     sa.Column("note", sa.Text),
+    sa.Column("downtime_hours", sa.Float),
+    sa.Column("cost", sa.Float),
+    sa.Column("work_order", sa.Text),
+    sa.Column("outcome", sa.Text, nullable=False, server_default="examined"),
+    sa.Column("alarmed", sa.Boolean, nullable=False, server_default=sa.true()),
 )
+_STORED = records.c.keys()
+# Feedback can come after the record, so it is read from the alarm.
+_WITH_FEEDBACK = sa.select(records, alarms.c.feedback).outerjoin(alarms, alarms.c.id == records.c.alarm_id)
 
 
 def save(connection: sa.Connection, record: Record) -> None:
     """An alarm has one record, so saving again corrects it."""
-    upsert(connection, records, [asdict(record)])
+    upsert(connection, records, [{name: getattr(record, name) for name in _STORED}])
     counters.advance(connection, REVISION)
 
 
-def get(connection: sa.Connection, alarm_id: str) -> Record | None:
-    return next(iter(_fetch(connection, records.select().where(records.c.alarm_id == alarm_id))), None)
+def get(connection: sa.Connection, alarm_id: str, *, lock: bool = False) -> Record | None:
+    query = _WITH_FEEDBACK.where(records.c.alarm_id == alarm_id)
+    return next(iter(_fetch(connection, query.with_for_update(of=records) if lock else query)), None)
+
+
+def delete(connection: sa.Connection, alarm_id: str) -> None:
+    connection.execute(records.delete().where(records.c.alarm_id == alarm_id))
+    counters.advance(connection, REVISION)
 
 
 def page(
@@ -56,7 +71,7 @@ def page(
 ) -> list[Record]:
     """Last closed first. `after` is the last (closed, alarm id) already seen."""
     closed, alarm_id = records.c.closed_us, records.c.alarm_id
-    query = records.select().order_by(closed.desc(), alarm_id.desc()).limit(limit)
+    query = _WITH_FEEDBACK.order_by(closed.desc(), alarm_id.desc()).limit(limit)
     query = query.where(
         among(records.c.asset, assets), during(closed, start_us, end_us), before(closed, alarm_id, after)
     )
@@ -84,4 +99,5 @@ def confirmed(connection: sa.Connection) -> list[Confirmed]:
 
 
 def _fetch(connection: sa.Connection, query: sa.Select) -> list[Record]:
-    return [Record(**dict(zip(records.c.keys(), row, strict=True))) for row in connection.execute(query)]
+    names = [*_STORED, "feedback"]
+    return [Record(**dict(zip(names, row, strict=True))) for row in connection.execute(query)]

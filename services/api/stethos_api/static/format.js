@@ -11,6 +11,7 @@ const SPANS = [
 
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const hundredths = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const calendar = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" });
 
 export const number = (value) =>
@@ -28,6 +29,14 @@ export function span(seconds) {
   const [unit, length] = SPANS.find(([, each, fewest]) => seconds >= each * fewest);
   return `${whole.format(seconds / length)} ${unit}`;
 }
+
+/** A time that someone stated or that is added up, which `span` would round. */
+export function hours(amount) {
+  if (amount == null) return "–";
+  return amount < 1000 ? `${hundredths.format(amount)} h` : `${whole.format(amount / 24)} days`;
+}
+
+export const money = (amount) => (amount == null ? "–" : hundredths.format(amount));
 
 export function ago(time) {
   const seconds = (Date.now() - new Date(time)) / 1000;
