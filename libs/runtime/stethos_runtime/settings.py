@@ -52,6 +52,7 @@ class Settings(Environment):
     replication_factor: PositiveInt | None = None
     partition_bytes: PositiveInt = 2 * 2**30
     max_lag_s: PositiveFloat = 1800
+    dead_letter_limit: PositiveInt = 100
 
     requests_per_second: PositiveFloat = 5000
     max_stream_clients: PositiveInt = 200
