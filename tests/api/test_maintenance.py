@@ -25,7 +25,9 @@ def test_a_record_is_added_to_and_loses_nothing(plant):
     alarm = alarm_of(plant, "pump")
     first = {"cause": "Shaft misalignment", "action": "Aligned", "part": "Hub B", "note": "Soft foot too"}
     close(plant, alarm, **first, repair_hours=2.5)
-    closed = close(plant, alarm, cause="Shaft misalignment", downtime_hours=4, cost=1250.5, work_order="WO-7")
+    closed = close(
+        plant, alarm, cause="Shaft misalignment", note=None, downtime_hours=4, cost=1250.5, work_order="WO-7"
+    )
     record = closed["record"]
     assert (record["action"], record["part"], record["note"]) == ("Aligned", "Hub B", "Soft foot too")
     assert closed["work_order"] == record["work_order"] == "WO-7"

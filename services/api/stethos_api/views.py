@@ -73,7 +73,13 @@ def alarm_view(alarm: Alarm) -> dict[str, Any]:
 
 def record_view(record: Record) -> dict[str, Any]:
     fields = {name: value for name, value in asdict(record).items() if not name.endswith("_us")}
-    return fields | {"raised": to_iso(record.raised_us), "closed": to_iso(record.closed_us)}
+    return fields | {
+        "id": record.alarm_id,
+        "alarm_id": record.alarm_id if record.alarmed else None,
+        "sensor": record.sensor or None,
+        "raised": to_iso(record.raised_us),
+        "closed": to_iso(record.closed_us),
+    }
 
 
 def waveform_view(window: Window) -> dict[str, Any]:

@@ -4,16 +4,18 @@ from typing import Annotated, Any
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Path, Response
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 from pydantic import Field
 
 from stethos_alarms.life_cycle import Close, SetWorkOrder
 from stethos_api.paging import Limit, Time, TimeCursor, page, parse_time_cursor, time_cursor, us_or_none
-from stethos_api.routes.alarms import AlarmId, FoundFault, handled_view, record_found_fault, visible_alarm
+from stethos_api.routes.alarms import AlarmId, FoundFault, alarm_answer, alarm_to_change, record_found_fault
 from stethos_api.routes.assets import Remark
+from stethos_api.versions import Expected, versioned
+from stethos_api.views import record_view
 from stethos_common.alarms import Alarm
 from stethos_common.assessments import derived_id
-from stethos_common.clock import DAY_US, HOUR_US, SECOND_US, now_us, to_iso, to_us
+from stethos_common.clock import DAY_US, HOUR_US, SECOND_US, now_us, to_us
 from stethos_common.declared import Identifier, Name, Note
 from stethos_common.errors import BadInput, NotFound
 from stethos_common.limits import MAX_CLOCK_LEAD_S
@@ -61,20 +63,25 @@ class MissedFailure(Work):
 
 
 @router.post("/alarms/{alarm_id}/close")
-def close(alarm_id: AlarmId, platform: Shared, caller: Operator, body: Work | None = None) -> Json:
+def close(
+    alarm_id: AlarmId, platform: Shared, caller: Operator, expected: Expected, body: Work | None = None
+) -> Json:
     """A body makes the alarm's maintenance record. Sending another adds to it or corrects it."""
     work = body or Work()
     with platform.database.write() as connection:
-        alarm = visible_alarm(connection, caller, alarm_id, lock=True)
+        alarm = alarm_to_change(connection, caller, alarm_id, expected)
         earlier = maintenance.get(connection, alarm_id)
         alarm = _tell_alarm(connection, alarm, work, platform, caller)
         who = {"actor": caller.name, "action": "closed", "note": work.note}
         alarm = alarms.command(connection, alarm, Close(), public_url=platform.settings.url, **who)
         if earlier or work.model_dump(exclude_none=True, exclude={"repaired"}):
-            record = _amended(earlier or _first_record(alarm, caller), work, connection, alarm)
+            record = earlier or _first_record(alarm, caller)
+            # Programs send null for what they do not know. Only one who has seen the record can mean it.
+            record = _amended(
+                _emptied(record, work) if expected.if_match else record, work, connection, alarm
+            )
             _save(connection, earlier, record, alarm, caller)
-        stored = maintenance.get(connection, alarm_id)
-    return Json(handled_view(alarm) | {"record": stored and _view(stored)})
+        return alarm_answer(connection, alarm)
 
 
 @router.post("/maintenance/records")
@@ -100,39 +107,42 @@ def record_missed_failure(body: MissedFailure, platform: Shared, caller: Operato
         earlier = maintenance.get(connection, first.alarm_id, lock=True)
         record = _amended(earlier or first, body, connection, None)
         _save(connection, earlier, record, None, caller)
-    return Json(_view(record))
+    return Json(record_view(record))
 
 
 @router.get("/maintenance/records/{record_id}")
 def get_record(record_id: RecordId, platform: Shared, caller: Viewer) -> Json:
     """An alarm's record has the alarm's identifier."""
     with platform.database.read() as connection:
-        return Json(_view(_visible_record(connection, caller, record_id)))
+        record = _visible_record(connection, caller, record_id)
+    return versioned(record_view(record), record)
 
 
 @router.patch("/maintenance/records/{record_id}")
-def correct_record(record_id: RecordId, body: Work, platform: Shared, caller: Operator) -> Json:
+def correct_record(
+    record_id: RecordId, body: Work, platform: Shared, caller: Operator, expected: Expected
+) -> Json:
     """Sets the fields that are given, and empties those that are given as null."""
     with platform.database.write() as connection:
         alarm = None
         if _visible_record(connection, caller, record_id).alarmed:
             alarm = alarms.get(connection, record_id, lock=True)
         earlier = _visible_record(connection, caller, record_id, lock=True)
+        expected.check(earlier, "this record")
         alarm = alarm and _tell_alarm(connection, alarm, body, platform, caller)
-        nulls = {name for name in body.model_fields_set if getattr(body, name) is None}
-        emptied = dict.fromkeys(nulls - {"fault", "repaired"} | ({"cause_id"} if "cause" in nulls else set()))
-        record = _amended(replace(earlier, **emptied), body, connection, alarm)
+        record = _amended(_emptied(earlier, body), body, connection, alarm)
         _save(connection, earlier, record, alarm, caller)
-    return Json(_view(record))
+    return versioned(record_view(record), record)
 
 
 @router.delete("/maintenance/records/{record_id}", status_code=204)
-def delete_record(record_id: RecordId, platform: Shared, caller: Operator) -> Response:
+def delete_record(record_id: RecordId, platform: Shared, caller: Operator, expected: Expected) -> Response:
     """The audit trail keeps what it said."""
     with platform.database.write() as connection:
         record = _visible_record(connection, caller, record_id, lock=True)
+        expected.check(record, "this record")
         maintenance.delete(connection, record_id)
-        audit.add(connection, caller.name, "record_deleted", asset=record.asset, was=_view(record))
+        audit.add(connection, caller.name, "record_deleted", asset=record.asset, was=record_view(record))
     return Response(status_code=204)
 
 
@@ -163,7 +173,7 @@ def _save(
     if record == earlier:
         return
     maintenance.save(connection, record)
-    before, after = _view(earlier or record), _view(record)
+    before, after = record_view(earlier or record), record_view(record)
     was = {name: value for name, value in before.items() if value not in (None, after[name])}
     audit.add(
         connection,
@@ -226,7 +236,7 @@ def list_records(
             end_us=us_or_none(end),
             after=parse_time_cursor(cursor),
         )
-    return page(found, limit, _view, lambda last: time_cursor(last.closed_us, last.alarm_id))
+    return page(found, limit, record_view, lambda last: time_cursor(last.closed_us, last.alarm_id))
 
 
 @router.get("/maintenance/statistics")
@@ -279,6 +289,13 @@ def _amended(record: Record, work: Work, connection: sa.Connection, alarm: Alarm
     return replace(amended, outcome="noted" if is_remark else "examined")
 
 
+def _emptied(record: Record, work: Work) -> Record:
+    nulls = {name for name in work.model_fields_set if getattr(work, name) is None}
+    emptied = nulls - {"fault", "repaired", "cause", "cause_id"}
+    has_no_cause = nulls & {"cause", "cause_id"} and not (work.cause or work.cause_id)
+    return replace(record, **dict.fromkeys(emptied | ({"cause", "cause_id"} if has_no_cause else set())))
+
+
 def _cause(work: Work, advisor: Advisor, kind: str, alarm: Alarm | None) -> dict[str, Any] | None:
     if work.cause_id and not advisor.cause_name(work.cause_id):
         raise BadInput(f"unknown cause_id {work.cause_id[:80]!r}: take one from the advice, or give `cause`")
@@ -291,14 +308,3 @@ def _cause(work: Work, advisor: Advisor, kind: str, alarm: Alarm | None) -> dict
     cause_id = offered.get(wording) or advisor.identify_cause(wording, kind)
     part = advisor.graph.name(advisor.graph.value(cause_id, "occurs_in"))
     return {"cause_id": cause_id, "cause": advisor.cause_name(cause_id) or wording, "part": part}
-
-
-def _view(record: Record) -> dict[str, Any]:
-    fields = {name: value for name, value in asdict(record).items() if not name.endswith("_us")}
-    return fields | {
-        "id": record.alarm_id,
-        "alarm_id": record.alarm_id if record.alarmed else None,
-        "sensor": record.sensor or None,
-        "raised": to_iso(record.raised_us),
-        "closed": to_iso(record.closed_us),
-    }
