@@ -96,6 +96,8 @@ class Assessment(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="ass
     """What could not be checked, and why."""
     indicators: dict[str, dict[str, float]] = {}
     """Finite values, by channel and then by name."""
+    units: dict[str, str] = {}
+    """Of the channels that have one."""
     rpm: float | None = None
     regime: str | None = None
     health: float | None = None

@@ -156,6 +156,7 @@ def assess_window(features: Features, state: AssetState, classifiers: Classifier
         sensor_problems=problems,
         notes=verdict.notes,
         indicators={each.channel.name: _rounded(each.indicators) for each in features.channels},
+        units={each.channel.name: each.channel.unit for each in features.channels},
         rpm=features.rpm,
         regime=_regime_name(result),
         health=verdict.health,

@@ -334,7 +334,8 @@ class TelemetrySensor:
         # The order in which channels first came depends on how rows were batched, and the verdict must not.
         results = sorted(result.results, key=lambda each: (each.check.channel or "", each.check.check))
         verdict = conclude([*results, *predictions.results], result.score)
-        values = zip(self.layout.channels, tick.values.tolist(), strict=True)
+        pairs = zip(self.layout.channels, tick.values.tolist(), strict=True)
+        values = [(channel, value) for channel, value in pairs if value == value]
         return Assessment(
             asset=message.asset,
             sensor=message.sensor,
@@ -346,7 +347,8 @@ class TelemetrySensor:
             findings=verdict.findings,
             notes=verdict.notes,
             sensor_problems=result.problems + tick.problems,
-            indicators={channel.name: {"value": value} for channel, value in values if value == value},
+            indicators={channel.name: {"value": value} for channel, value in values},
+            units={channel.name: channel.unit for channel, _ in values if channel.unit},
             rpm=tick.context.rpm,
             regime=result.regime,
             health=verdict.health,
