@@ -27,6 +27,10 @@ COMMANDS = {
         "Bring the schema at STETHOS_DATABASE_URL up to date. Services also do this when they start.",
     ),
     "apply": ("apply:apply", "Check a plant file, and declare its assets on a server."),
+    "report": (
+        "report:report",
+        "Write the plant's report: what needs work, what got worse, what was repaired.",
+    ),
     "test-outputs": (
         "outputs:send_test_events",
         "Send each output of a plant file a test event. Exits with 1 if one was not delivered.",

@@ -191,6 +191,22 @@ class Client:
         """`record` says what was found and done."""
         return self.request("POST", route("alarms", alarm_id, "close"), record or None)
 
+    def work(self, *, site: str | None = None) -> list[Json]:
+        """What needs work, most pressing first."""
+        return self.request("GET", route("work"), site=site)["items"]
+
+    def report(
+        self,
+        *,
+        start: Moment | None = None,
+        end: Moment | None = None,
+        site: str | None = None,
+        time_zone: str = "UTC",
+    ) -> str:
+        """The plant's report, as HTML. By default, of the last week."""
+        query = {"start": _iso(start), "end": _iso(end), "site": site, "time_zone": time_zone}
+        return self._api.request("GET", route("report"), query).text
+
     def _items(self, path: str, cursor_name: str = "cursor", **query: Any) -> Iterator[Json]:
         while True:
             page = self.request("GET", path, limit=_PAGE_ITEMS, **query)

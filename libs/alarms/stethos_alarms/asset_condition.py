@@ -22,7 +22,6 @@ STALE_AFTER_US = DAY_US
 STATES = (State.SENSOR_FAULT, SILENT, STALE, NO_DATA, State.LEARNING, State.ASSESSED, State.STOPPED)
 _UNHEARD = (SILENT, STALE, NO_DATA)
 _HEARD = "sensor"
-_ACTIVE = (Status.UNACKNOWLEDGED, Status.ACKNOWLEDGED)
 
 
 class OpenAlarm(Struct, frozen=True):
@@ -31,6 +30,10 @@ class OpenAlarm(Struct, frozen=True):
     fault: str
     severity: Severity
     status: str
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in (Status.UNACKNOWLEDGED, Status.ACKNOWLEDGED)
 
 
 class SensorCondition(Struct, frozen=True):
@@ -81,7 +84,7 @@ def sensor_condition(
     time = to_iso(latest.time_us)
     # Damage that was last seen is still there, but good health that was last seen may be gone.
     if state in _UNHEARD and latest.severity is Severity.NORMAL:
-        return SensorCondition(name, state, time=time)
+        return SensorCondition(name, state, hours_to_limit=latest.hours_to_limit, time=time)
     seen = SensorCondition(name, state, latest.severity, latest.health, latest.hours_to_limit, time)
     if state in _UNHEARD:
         return seen
@@ -125,7 +128,7 @@ def verdict(
     sensors: Sequence[SensorCondition], open_alarms: Sequence[OpenAlarm]
 ) -> tuple[str, Severity | None]:
     """An asset's state and severity."""
-    active = [alarm for alarm in open_alarms if alarm.status in _ACTIVE]
+    active = [alarm for alarm in open_alarms if alarm.is_active]
     states = {sensor.state for sensor in sensors} or {NO_DATA}
     doubted = {alarm.sensor for alarm in active if alarm.fault == Fault.SENSOR_FAULT}
     if any(sensor.id in doubted and sensor.state not in _UNHEARD for sensor in sensors):
@@ -180,7 +183,7 @@ def asset_condition(
         trend=() if health is None else (*latest[weakest].recent_health, health),
         time=max((sensor.time for sensor in sensors if sensor.time), default=None),
         sensors=sensors,
-        alarms=sorted(open_alarms, key=lambda alarm: (alarm.status not in _ACTIVE, -alarm.severity.rank)),
+        alarms=sorted(open_alarms, key=lambda alarm: (not alarm.is_active, -alarm.severity.rank)),
     )
 
 

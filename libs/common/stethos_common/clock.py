@@ -2,6 +2,9 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from stethos_common.errors import BadInput
 
 SECOND_US = 1_000_000
 MINUTE_US = 60 * SECOND_US
@@ -27,3 +30,10 @@ def to_datetime(time_us: int) -> datetime:
 
 def to_iso(time_us: int) -> str:
     return to_datetime(time_us).isoformat().replace("+00:00", "Z")
+
+
+def time_zone_named(name: object) -> ZoneInfo:
+    try:
+        return ZoneInfo(str(name))
+    except (KeyError, ValueError, OSError):
+        raise BadInput(f"unknown time zone {name!r}: give one such as Europe/Berlin or UTC") from None

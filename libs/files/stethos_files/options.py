@@ -9,10 +9,10 @@ import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from stethos_common.clock import time_zone_named
 from stethos_common.declared import Name
 from stethos_common.errors import BadInput
 from stethos_common.limits import MAX_CHANNELS, MAX_SAMPLE_RATE_HZ
@@ -40,13 +40,6 @@ def _check_scale(scale: float) -> float:
     if not scale:
         raise BadInput("a scale of 0 leaves no signal: give another factor")
     return scale
-
-
-def _check_zone(zone: object) -> str:
-    try:
-        return ZoneInfo(str(zone)).key
-    except (KeyError, ValueError, OSError):
-        raise BadInput(f"unknown time zone {zone!r}: give one such as Europe/Berlin or UTC") from None
 
 
 def _check_encoding(encoding: str) -> str:
@@ -85,7 +78,7 @@ class ReadOptions:
     date_order: Literal["dmy", "mdy"] | None = option(
         "--date-order", "dmy|mdy", "How to read a date such as 01/02/2027."
     )
-    time_zone: Annotated[str, BeforeValidator(_check_zone)] | None = option(
+    time_zone: Annotated[str, BeforeValidator(lambda name: time_zone_named(name).key)] | None = option(
         "--time-zone", "ZONE", "The zone of times that state none, such as Europe/Berlin. UTC if not given."
     )
     encoding: Annotated[Name, AfterValidator(_check_encoding)] | None = option(

@@ -6,6 +6,8 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from stethos_alarms.asset_condition import AssetCondition, asset_condition, urgency
+from stethos_alarms.work_list import WorkItem, work_list
+from stethos_common.errors import NotFound
 from stethos_common.summaries import LatestHeadline
 from stethos_store import alarms, contacts, history, registry
 
@@ -23,3 +25,22 @@ def conditions(connection: sa.Connection, only: Collection[str] | None, now_us: 
         for row in registry.declarations(connection, only)
     ]
     return sorted(found, key=urgency)
+
+
+def work(connection: sa.Connection, only: Collection[str] | None, now_us: int) -> list[WorkItem]:
+    open_alarms = alarms.page(connection, limit=None, assets=only, statuses=alarms.OPEN_STATUSES)
+    return work_list(conditions(connection, only, now_us), open_alarms, now_us)
+
+
+def at_site(
+    connection: sa.Connection, only: Collection[str] | None, site: str | None
+) -> Collection[str] | None:
+    """`only`, narrowed to the assets of a site if one is named."""
+    if site is None:
+        return only
+    sites = {row.id: row.spec.get("site") or "" for row in registry.declarations(connection, only)}
+    found = [asset for asset, name in sites.items() if name.casefold() == site.casefold()]
+    if not found:
+        known = ", ".join(sorted(set(filter(None, sites.values())))[:20]) or "none"
+        raise NotFound(f"no asset is at the site {site!r}: the sites are {known}")
+    return found

@@ -18,7 +18,8 @@ from stethos_runtime.web.dependencies import Shared, Viewer
 from stethos_store import history, registry
 
 PAGE_ASSESSMENTS = 1000
-_MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "parquet": "application/vnd.apache.parquet"}
+CSV_MEDIA_TYPE = "text/csv; charset=utf-8"
+_MEDIA_TYPES = {"csv": CSV_MEDIA_TYPE, "parquet": "application/vnd.apache.parquet"}
 _COLUMNS = {
     **dict.fromkeys(("id", "asset", "sensor", "channel"), "text"),
     "time": "time",
@@ -138,8 +139,10 @@ def as_csv(columns: dict[str, str], pages: Iterable[list[Row]]) -> Iterator[byte
 
     # Excel reads UTF-8 only after a byte-order mark.
     yield lines([columns]).encode("utf-8-sig")
+    times = [name for name, kind in columns.items() if kind == "time"]
     for page in pages:
-        yield lines(map((row | {"time": to_iso(row["time"])}).get, columns) for row in page).encode()
+        dated = (row | {name: to_iso(row[name]) for name in times} for row in page)
+        yield lines(map(row.get, columns) for row in dated).encode()
 
 
 def _drain(buffer: io.BytesIO) -> bytes:

@@ -12,6 +12,7 @@ from fastapi.responses import StreamingResponse
 
 from stethos_api.routes.export import as_csv
 from stethos_common.alarms import Alarm
+from stethos_common.clock import to_iso
 from stethos_common.declared import Identifier
 from stethos_common.errors import NotFound
 from stethos_common.vocabulary import Fault, Severity
@@ -105,7 +106,7 @@ def _row(file: str, window: Window, labelled: Labelled) -> dict[str, Any]:
         "severity": labelled.severity.value,
         "group": window.asset,
         "measured_by": window.sensor,
-        "time": window.start_us,
+        "time": to_iso(window.start_us),
         "alarm": labelled.alarm,
     } | (msgspec.structs.asdict(window.profile.bearing) if window.profile.bearing else {})
 

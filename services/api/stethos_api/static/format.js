@@ -12,6 +12,7 @@ const SPANS = [
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const hundredths = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+const dayOfYear = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
 const calendar = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" });
 
 export const number = (value) =>
@@ -20,6 +21,9 @@ export const percent = (share) => `${Math.round(share * 100)}%`;
 export const count = (amount, noun) => `${whole.format(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 export const printedUnit = (unit) => (Object.hasOwn(PRINTED_UNITS, unit) ? PRINTED_UNITS[unit] : unit);
 export const moment = (time) => calendar.format(new Date(time));
+export const day = (time) => dayOfYear.format(new Date(time));
+/** The reader's own date, as a date field takes it. Sweden writes dates so. */
+export const isoDay = (time) => new Date(time).toLocaleDateString("sv");
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);

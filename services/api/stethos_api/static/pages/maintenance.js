@@ -2,7 +2,7 @@
 
 import { get, items } from "../api.js";
 import { h } from "../dom.js";
-import { number, span } from "../format.js";
+import { hours, money, number, span } from "../format.js";
 import { meter } from "../parts/badges.js";
 import { card, facts, sectionHeading, table } from "../parts/layout.js";
 import { empty, watched } from "../parts/states.js";
@@ -10,7 +10,7 @@ import { assetLink, recordTable } from "../parts/tables.js";
 
 const COMMONEST = 10;
 
-const hours = (amount) => (amount == null ? "–" : span(amount * 3600));
+const roughly = (amount) => (amount == null ? "–" : span(amount * 3600));
 
 function tally(title, field, rows) {
   const columns = {
@@ -31,14 +31,19 @@ function draw([totals, records]) {
   const byAsset = {
     Asset: (row) => assetLink(row.asset),
     "Failures|end": (row) => row.failures,
-    "Mean time between failures|end": (row) => hours(row.mtbf_hours),
+    "Mean time between failures|end": (row) => roughly(row.mtbf_hours),
     "Mean time to repair|end": (row) => hours(row.mttr_hours),
+    "Downtime|end": (row) => hours(row.downtime_hours),
+    "Cost|end": (row) => money(row.cost),
   };
   const overall = {
     Records: number(totals.records),
     Failures: number(totals.failures),
-    "Mean time between failures": hours(totals.mtbf_hours),
+    "With no alarm": number(totals.failures_without_alarm),
+    "Mean time between failures": roughly(totals.mtbf_hours),
     "Mean time to repair": hours(totals.mttr_hours),
+    Downtime: hours(totals.downtime_hours),
+    Cost: money(totals.cost),
   };
   return [
     card(null, facts(overall)),

@@ -1,0 +1,78 @@
+"""A machine beside its sisters."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Query
+
+from stethos_alarms.asset_condition import AssetCondition
+from stethos_common.clock import DAY_US, now_us
+from stethos_common.declared import Identifier
+from stethos_diagnosis import sisters
+from stethos_runtime.web.dependencies import Shared, Viewer
+from stethos_runtime.web.responses import Json
+from stethos_store import fleet, history, registry
+
+MOST_SISTERS = 23
+RECENT_READINGS = 9
+# Three rounds of a monthly route.
+RECENT_US = 95 * DAY_US
+
+router = APIRouter(prefix="/v1/assets/{asset}", tags=["assets"])
+
+
+@router.get("/sisters")
+def get_sisters(
+    asset: Identifier,
+    platform: Shared,
+    caller: Viewer,
+    chosen: Annotated[
+        list[Identifier] | None,
+        Query(
+            alias="with", max_length=MOST_SISTERS, description="By default, the nearest of the same build."
+        ),
+    ] = None,
+) -> Json:
+    """The median of each machine's last readings while it ran, with odd ones marked. This one is first."""
+    now = now_us()
+    with platform.database.read() as connection:
+        for name in (asset, *(chosen or ())):
+            caller.check_asset(name)
+            registry.get(connection, name)
+        found = chosen or _of_same_build(asset, registry.declarations(connection, caller.visible(None)))
+        names = list(dict.fromkeys([asset, *sorted(found[:MOST_SISTERS])]))
+        conditions = {each.id: each for each in fleet.conditions(connection, names, now)}
+        machines = {name: _running(connection, conditions[name], now) for name in names}
+    compared = sisters.compare(machines)
+    odd = {name for readings in compared.values() for name, reading in readings.items() if reading.odd}
+    shown = ("id", "name", "site", "line", "state", "severity", "coverage", "health", "time")
+    return Json(
+        {
+            "machines": [
+                {field: getattr(conditions[name], field) for field in shown}
+                | {"rpm": machines[name].rpm, "odd": name in odd}
+                for name in names
+            ],
+            "series": [series._asdict() | {"readings": readings} for series, readings in compared.items()],
+            "left_out": max(len(found) - MOST_SISTERS, 0),
+        }
+    )
+
+
+def _of_same_build(asset: str, declared: Sequence[sa.Row[Any]]) -> list[str]:
+    """Those of its own line first, then of its site, and among them its neighbours by name."""
+    place = next(place for place, row in enumerate(declared) if row.id == asset)
+    own = declared[place].spec
+    found = [
+        (*(row.spec.get(key) != own.get(key) for key in ("site", "line")), abs(other - place), row.id)
+        for other, row in enumerate(declared)
+        if other != place and sisters.are_sisters(own, row.spec)
+    ]
+    return [each[-1] for each in sorted(found)]
+
+
+def _running(connection: sa.Connection, asset: AssetCondition, now: int) -> sisters.Running:
+    which: dict[str, Any] = {"limit": RECENT_READINGS, "newest_first": True, "start_us": now - RECENT_US}
+    pages = (history.page(connection, asset.id, sensor=sensor.id, **which) for sensor in asset.sensors)
+    return sisters.running([assessment for page in pages for assessment in page])
