@@ -34,6 +34,7 @@ class Database:
         self.changed: dict[str, int] = {}
         """How often this process has committed a change to each revision counter."""
         self.on_change: Callable[[str], None] = lambda counter: None
+        self.on_outage: Callable[[Exception], None] = lambda error: None
         # SQLite has one writer, and would make the others poll.
         self._writer: AbstractContextManager[Any] = threading.RLock() if self.is_sqlite else nullcontext()
 
@@ -48,7 +49,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        with _outage_as_unavailable(), self.engine.connect() as connection:
+        with _outage_as_unavailable(self.on_outage), self.engine.connect() as connection:
             yield connection
 
     @contextmanager
@@ -107,12 +108,13 @@ def is_outage(error: BaseException) -> bool:
 
 
 @contextmanager
-def _outage_as_unavailable() -> Iterator[None]:
+def _outage_as_unavailable(on_outage: Callable[[Exception], None]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         if isinstance(error, Unavailable) or not is_outage(error):
             raise
+        on_outage(error)
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise Unavailable(f"the database is unavailable: {cause}") from error
 
