@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 # Debian keeps mosquitto here, off the PATH of every user but root.
 export PATH := $(PATH):/usr/sbin
 
@@ -10,9 +10,10 @@ demo: .venv/.demo
 	$(BIN)/stethos demo $(ARGS)
 
 # Under CI, what cannot be installed or run is a failure. Elsewhere it is left out, and named at the end.
+# Many tests wait for servers, so three workers keep two cores busy.
 test: .venv/.test
 	$(BIN)/python scripts/stack.py install $(if $(CI),,--partial)
-	$(BIN)/python -m pytest $(or $(ARGS),--numprocesses 2 --dist loadfile)
+	$(BIN)/python -m pytest $(or $(ARGS),--numprocesses 3 --dist loadfile --no-loadscope-reorder)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -88,3 +88,8 @@ def database(request, tmp_path):
     opened.migrate()
     yield opened
     opened.close()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest first, or one worker would end the run alone."""
+    items.sort(key=lambda item: item.path.parent.name not in ("survival", "training", "deploy", "dashboard"))
