@@ -22,6 +22,7 @@ from stethos_files import inputs
 from stethos_files.dates import DATED_FROM_US
 from stethos_files.flags import Flags
 from stethos_files.messages import shifted
+from stethos_files.setups import DEFAULT_ASSET
 from stethos_report.wording import plain
 
 
@@ -52,7 +53,7 @@ def replay(
     notes: list[str] = []
     for event in analyser.replay(file, summary, notes):
         changes += 1
-        print_result(_fields(event), _as_text(event), as_json)
+        print_result(_fields(event), _as_text(event, names_asset=not flags.asset), as_json)
     _print_notes(notes)
     if caveat := summary.baseline_caveat():
         print(caveat, file=sys.stderr)
@@ -71,23 +72,34 @@ def _kind(event: FaultEvent) -> str:
 
 def _fields(event: FaultEvent) -> dict[str, Any]:
     fields = msgspec.to_builtins(event)
-    names = ("fault", "severity", "sensor", "channel", "part", "shaft", "evidence", "advice", "alarm_id")
+    names = (
+        "asset",
+        "fault",
+        "severity",
+        "sensor",
+        "channel",
+        "part",
+        "shaft",
+        "evidence",
+        "advice",
+        "alarm_id",
+    )
     return {"time": fields["time"], "type": _kind(event)} | {name: fields["data"][name] for name in names}
 
 
-def _as_text(event: FaultEvent) -> str:
+def _as_text(event: FaultEvent, *, names_asset: bool) -> str:
     data, time_us = event.data, to_us(event.time)
     when = f"{event.time:%Y-%m-%d %H:%M:%S}" if time_us >= DATED_FROM_US else f"{time_us / 1e6:>9.1f} s"
     shaft = f" of shaft {data.shaft}" if data.shaft else ""
     lines = [f"{when}  {_kind(event):<9}  {data.severity:<8}  {plain(data.fault)}{shaft}"]
+    if names_asset and data.asset != DEFAULT_ASSET:
+        lines[0] += f"  on {data.asset}, {data.sensor}"
     if _kind(event) != "cleared":
         lines += [data.evidence, *(f"Likely: {advice.cause}. {advice.action}" for advice in data.advice[:1])]
     return "\n    ".join(map(printable, lines))
 
 
 def _send(file: str, flags: Flags, url: str, backfill: bool, as_json: bool) -> None:
-    if not flags.asset and not flags.asset_file:
-        raise BadInput("--to needs --asset and --sensor: where on the server the recording belongs")
     with Client(url) as client:
         count = client.send_messages(_dated_messages(file, flags, backfill=backfill), backfill=backfill)
     print_result({"accepted": count}, f"The server accepted {count:,} samples.", as_json)
@@ -98,6 +110,8 @@ def _dated_messages(source: str, flags: Flags, *, backfill: bool) -> Iterator[Wi
     shift_us = 0
     notes: list[str] = []
     for message in inputs.read(source, flags, progress=True, notes=notes):
+        if message.asset == DEFAULT_ASSET and not flags.asset:
+            raise BadInput("--to needs --asset and --sensor: where on the server the recording belongs")
         if not shift_us and message.start_us < DATED_FROM_US:
             if backfill:
                 raise BadInput(f"{source} has no date: say when it started with --start")

@@ -18,6 +18,7 @@ from stethos_common.windows import Telemetry, Window
 from stethos_files import inputs
 from stethos_files.dates import DATED_FROM_US
 from stethos_files.flags import Flags, parse_moment
+from stethos_files.setups import DEFAULT_ASSET
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,24 +70,29 @@ class Client:
     def declare(self, asset: str, **spec: Any) -> Json:
         return self.request("PUT", route("assets", asset), spec)
 
-    def import_assets(self, path: Path | str, *, dry_run: bool = False) -> Json:
-        """Declares every asset of a CSV file, or none."""
-        body = Path(path).read_bytes()
-        return self._api.request("POST", route("assets", "import"), {"dry_run": dry_run}, content=body).json()
+    def import_assets(self, path: Path | str, *, dry_run: bool = False, replace: bool = False) -> Json:
+        """Declares every asset of a CSV file, or none. `replace` also removes what its rows leave out."""
+        body, query = Path(path).read_bytes(), {"dry_run": dry_run, "replace": replace}
+        return self._api.request("POST", route("assets", "import"), query, content=body).json()
 
     def send(
         self,
         source: Any,
         *,
-        asset: str,
+        asset: str | None = None,
         sensor: str | None = None,
         start: Moment | None = None,
         backfill: bool = False,
         **flags: Any,
     ) -> int:
-        """Sends anything that `stethos.diagnose` takes, with the same flags. Returns the count of values."""
+        """Sends anything that `stethos.diagnose` takes, with the same flags. Returns the count of values.
+
+        A route, which names its machines, needs no `asset`.
+        """
         messages = inputs.read(source, Flags(asset=asset, sensor=sensor, start=start, **flags))
-        return self.send_messages(messages, backfill=backfill)
+        return self.send_messages(
+            messages if asset else map(_of_a_named_machine, messages), backfill=backfill
+        )
 
     def send_messages(self, messages: Iterable[Window | Telemetry], *, backfill: bool = False) -> int:
         """Returns once all are durable. Sending them again has no second effect."""
@@ -214,6 +220,12 @@ class Client:
             if page["next"] is None:
                 return
             query[cursor_name] = page["next"]
+
+
+def _of_a_named_machine(message: Window | Telemetry) -> Window | Telemetry:
+    if message.asset == DEFAULT_ASSET:
+        raise BadInput("the recording names no machine: give asset=")
+    return message
 
 
 def _filters(sensor: str | None, start: Moment | None, end: Moment | None) -> Json:

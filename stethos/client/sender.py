@@ -32,11 +32,11 @@ class Batches:
     def __init__(self, transport: Transport, batch_s: float) -> None:
         self._transport, self._batch_us = transport, batch_s * SECOND_US
         self._open: dict[tuple[str, str], list[Window]] = {}
-        self._ready: deque[list[Window] | Telemetry] = deque()
+        self._ready: deque[list[Window] | Window | Telemetry] = deque()
         self.accepted = 0
 
     def add(self, message: Window | Telemetry) -> None:
-        if isinstance(message, Telemetry):
+        if isinstance(message, Telemetry) or message.spectrum:
             self._ready.append(message)
         else:
             sensor = (message.asset, message.sensor)
@@ -60,14 +60,35 @@ class Batches:
         while self._ready:
             batch = self._ready[0]
             try:
-                self.accepted += (
-                    self._post_rows(batch) if isinstance(batch, Telemetry) else self._post_blocks(batch)
-                )
+                self.accepted += self._post(batch)
             except BadInput:
                 # It would be refused again, and hold up all that follows.
                 self._ready.popleft()
                 raise
             self._ready.popleft()
+
+    def _post(self, batch: list[Window] | Window | Telemetry) -> int:
+        if isinstance(batch, Telemetry):
+            return self._post_rows(batch)
+        return self._post_spectrum(batch) if isinstance(batch, Window) else self._post_blocks(batch)
+
+    def _post_spectrum(self, window: Window) -> int:
+        spectrum, names = window.spectrum, [channel.name for channel in window.channels]
+        assert spectrum
+        body = {
+            "start": to_iso(window.start_us),
+            "resolution": spectrum.resolution_hz,
+            "first_frequency": spectrum.first_line * spectrum.resolution_hz,
+            "channels": dict(zip(names, window.values.tolist(), strict=True)),
+            "units": {channel.name: channel.unit for channel in window.channels},
+            "amplitude": "rms",
+            "taper": spectrum.taper,
+            "envelope": spectrum.is_envelope,
+            "context": asdict(window.context),
+            "backfill": window.backfill,
+        }
+        path = route("assets", window.asset, "sensors", window.sensor, "spectra")
+        return self._transport.request("POST", path, json=body).json()["accepted"]
 
     def _post_blocks(self, blocks: list[Window]) -> int:
         first = blocks[0]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from inspect import Signature, signature
@@ -18,6 +19,7 @@ from stethos_common.stages import AssetState, no_classifiers
 from stethos_common.windows import Telemetry, Window
 from stethos_diagnosis.references import learn_references
 from stethos_diagnosis.summary import Diagnosis, RecordingSummary
+from stethos_diagnosis.worst_machine import worst_machine
 from stethos_features.operating_point import with_operating_point
 from stethos_features.stage import extract_next
 from stethos_files import inputs
@@ -72,16 +74,19 @@ class Analyser:
         self._baseline_notes = list(dict.fromkeys(notes))
 
     def diagnose(self, source: Any) -> Diagnosis:
-        runner, summary = self._runner(), self.summary()
+        """For a route of several machines, the verdict on the worst. Its notes give the others."""
+        runner, summaries = self._runner(), defaultdict[str, RecordingSummary](self.summary)
         notes: list[str] = []
         for message in self._messages(source, notes):
             results = runner.process([message])
             if isinstance(message, Window):
                 # The report's plots need the speed that it was judged at.
                 message = with_operating_point(message, runner.state(FEATURE_EXTRACTION, message.asset))
-            summary.add(message, *results)
+            summaries[message.asset].add(message, *results)
         name = os.fspath(source) if isinstance(source, str | Path) else getattr(source, "file", None)
-        found = summary.diagnosis(name if isinstance(name, str) else None, self._advisor)
+        name = name if isinstance(name, str) else None
+        each = (summaries or {"": self.summary()}).items()
+        found = worst_machine({asset: summary.diagnosis(name, self._advisor) for asset, summary in each})
         return dataclasses.replace(found, notes=(*found.notes, *notes))
 
     def replay(self, source: Any, summary: RecordingSummary, notes: list[str]) -> Iterator[FaultEvent]:

@@ -129,7 +129,7 @@ def test_each_sensor_of_an_asset_file_takes_its_own_columns(tmp_path):
 def test_a_wrong_asset_file_names_the_cause(tmp_path, text, cause):
     (tmp_path / "pump.yaml").write_text(text)
     with pytest.raises(BadInput, match=cause):
-        Flags(asset_file=tmp_path / "pump.yaml").setup()
+        list(read(X, Flags(asset_file=tmp_path / "pump.yaml", sample_rate=1000)))
 
 
 def test_a_manifest_as_a_spreadsheet_saves_it(tmp_path):

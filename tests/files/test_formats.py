@@ -135,15 +135,12 @@ def test_integer_wav_has_a_unit_only_with_a_scale(tmp_path):
 
 
 def test_a_spectrum_is_not_taken_for_a_waveform(tmp_path):
-    writers.uff(tmp_path / "a.uff", {"x": X[:100]}, RATE, func_type=2)
+    writers.uff(tmp_path / "a.uff", {"x": X[:100]}, RATE, func_type=4)
     writers.lvm(tmp_path / "a.lvm", {"x": X[:100]}, RATE)
     (tmp_path / "a.lvm").write_text(
         (tmp_path / "a.lvm").read_text().replace("X_Dimension\tTime", "X_Dimension\tFrequency")
     )
-    (tmp_path / "a.csv").write_text(
-        "Frequency [Hz],x\n" + "".join(f"{i / 2},{abs(x)}\n" for i, x in enumerate(X))
-    )
-    for name in ("a.uff", "a.lvm", "a.csv"):
+    for name in ("a.uff", "a.lvm"):
         with pytest.raises(BadInput, match="waveform"):
             list(read(tmp_path / name, Flags(sample_rate=RATE)))
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from stethos_common.errors import BadInput
+from stethos_files.inputs import read
 from stethos_files.readers import text
 from tests.files.reading import read_lines
 
@@ -47,11 +48,17 @@ def test_a_route_gives_each_point_and_quantity_of_the_chosen_machine(tmp_path):
         for place, point in enumerate(["DE", "NDE"])
     ]
     reading = read_lines(tmp_path, lines, asset="P-7")
-    assert list(reading.channels.items())[:2] == [("P-7 DE Velocity", "mm/s"), ("P-7 DE Temperature", "°C")]
+    assert list(reading.channels.items())[:2] == [("DE Velocity", "mm/s"), ("DE Temperature", "°C")]
     assert reading.values[0, ::2].tolist() == list(range(1, 13))
     assert np.nanmax(reading.values) == 43
     assert "other machines: FAN-12" in reading.notes
-    assert "choose one with --asset" in read_lines(tmp_path, lines).notes
+
+
+def test_a_round_of_a_route_gives_each_machine_its_own_rows(tmp_path):
+    lines = ["Date,Machine,Velocity [mm/s]", "2026-01-03 08:00,P-7,1.5", "2026-01-03 08:10,FAN 12,9"]
+    (tmp_path / "route.csv").write_text("\n".join(lines))
+    found = [(each.asset, each.channels[0].name, each.values.item()) for each in read(tmp_path / "route.csv")]
+    assert found == [("P-7", "Velocity", 1.5), ("FAN_12", "Velocity", 9)]
 
 
 def test_a_row_for_each_axis_is_a_waveform(tmp_path):

@@ -34,6 +34,8 @@ STRONG_ON_DELAY = OnDelay(3, among=3)
 # A failing part shakes others, so a second kind of fault must outlast that to be a problem of its own.
 SECOND_PROBLEM_ON_DELAY = OnDelay(15, among=20)
 MEMORY_WINDOWS = 20
+# A route's readings are weeks apart, so a second problem needs fewer, and one quiet reading counts for more.
+SELDOM_SECOND_ON_DELAY, SELDOM_QUIET_WINDOWS = OnDelay(3, among=4), 2.5
 # Quiet windows that end a condition. Each return multiplies it, so a marginal fault cannot chatter.
 OFF_DELAY = 5
 OFF_DELAY_GROWTH = 6
@@ -43,7 +45,7 @@ TRUSTED_KEPT = 32
 # After this many windows and this long with no evidence either way, the alarm says why.
 UNCHECKED_WINDOWS, UNCHECKED_US = 20, DAY_US
 # What a channel showed waits this long for its next window.
-CHANNEL_AWAITED_US = 7 * DAY_US
+CHANNEL_AWAITED_US, SELDOM_CHANNEL_AWAITED_US = 7 * DAY_US, 200 * DAY_US
 # A rival name must lead by this many windows to take over.
 RENAME_LEAD = 2
 # A fault of another family takes a problem over when it shows more than this many times as often.
@@ -65,7 +67,7 @@ class _WindowTraits(NamedTuple):
 
     @classmethod
     def of(cls, assessment: Assessment, before_us: int | None, trusted: Collection[str]) -> Self:
-        brief = 0 < assessment.end_us - assessment.time_us < SHORTEST_CLEAR_US
+        brief = 0 < assessment.end_us - assessment.time_us < SHORTEST_CLEAR_US and not assessment.is_seldom
         sparse = before_us is not None and abs(assessment.time_us - before_us) >= SPARSE_US
         return cls(assessment, brief, sparse, trusted)
 
@@ -79,7 +81,9 @@ class _WindowTraits(NamedTuple):
         return finding.confidence >= CLEAR_CONFIDENCE and not self.brief
 
     def shows_clearly(self, finding: Finding) -> bool:
-        return finding.basis == "rule" and finding.fault != Fault.SENSOR_FAULT and self.is_sure_of(finding)
+        """A route's change from its baseline is sure only once a second reading has borne it out."""
+        is_physical = finding.basis == "rule" or (finding.basis == "baseline" and self.assessment.is_seldom)
+        return is_physical and finding.fault != Fault.SENSOR_FAULT and self.is_sure_of(finding)
 
 
 class _Problem(Struct, frozen=True, array_like=True):
@@ -137,7 +141,7 @@ class _Problem(Struct, frozen=True, array_like=True):
             return self
         own = [each for each in condition.members or () if each.problem == condition.problem]
         weights = [self.weight(each, window) for each in (condition, *own)]
-        if weight := min(weights):
+        if weight := min(weights) * (SELDOM_QUIET_WINDOWS if assessment.is_seldom else 1):
             return replace(
                 self, condition=replace(condition, unchecked=None), quiet=self.quiet + weight, blind=0
             )
@@ -202,12 +206,13 @@ class _FaultHistory(NamedTuple):
         now = {cause(finding): finding.severity.rank for finding in findings}
         places = self.places | {cause(finding): (finding.channel, window.time_us) for finding in findings}
         channels, ranks = clearing.channels_of(window.assessment), {}
+        awaited_us = SELDOM_CHANNEL_AWAITED_US if window.assessment.is_seldom else CHANNEL_AWAITED_US
         for fault in self.ranks | now:
             channel, shown_us = places.get(fault, (None, 0))
             if fault in now or clearing.is_among(channel, channels):
                 recent = bytes([now.get(fault, 0)]) + self.ranks.get(fault, b"")[: MEMORY_WINDOWS - 1]
             else:
-                recent = self.ranks[fault] if abs(window.time_us - shown_us) < CHANNEL_AWAITED_US else b""
+                recent = self.ranks[fault] if abs(window.time_us - shown_us) < awaited_us else b""
             if any(recent):
                 ranks[fault] = recent
         return _FaultHistory(ranks, {fault: place for fault, place in places.items() if fault in ranks})
@@ -377,7 +382,7 @@ def _step(
         if (index := _owner(problems, finding, history)) is not None:
             condition = _joined(problems[index].condition, finding, history)
             problems[index] = problems[index].with_condition(condition)
-        elif _stands_alone(finding, problems, history):
+        elif _stands_alone(finding, problems, history, window):
             condition = _condition(_free_key(finding, problems), finding)
             problems.append(_Problem(condition, (), max(OFF_DELAY, next_off_delay)))
 
@@ -398,12 +403,15 @@ def _step(
     return after, ended + [problem.condition for problem in holding]
 
 
-def _stands_alone(finding: Finding, problems: list[_Problem], history: _FaultHistory) -> bool:
+def _stands_alone(
+    finding: Finding, problems: list[_Problem], history: _FaultHistory, window: _WindowTraits
+) -> bool:
     """A user's limit is never taken for the echo of another fault, nor for the source of one."""
+    delay = SELDOM_SECOND_ON_DELAY if window.assessment.is_seldom else SECOND_PROBLEM_ON_DELAY
     return (
         finding.fault == Fault.OVER_LIMIT
         or all(problem.condition.fault == Fault.OVER_LIMIT for problem in problems)
-        or history.meets(cause(finding), SECOND_PROBLEM_ON_DELAY)
+        or history.meets(cause(finding), delay)
     )
 
 

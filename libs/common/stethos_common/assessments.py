@@ -121,6 +121,8 @@ class Assessment(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="ass
     resend: Resend | None = None
     baseline: str | None = None
     """Tells the baseline that it was compared with from the sensor's others, and from any later one."""
+    is_seldom: bool = False
+    """It is a reading of a route, or as rare. Alarms then wait for fewer of them."""
 
     @property
     def id(self) -> str:

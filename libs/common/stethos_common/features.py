@@ -37,6 +37,20 @@ class Bursts(Struct, frozen=True, array_like=True):
     """The effective number of evenly spaced pairs."""
 
 
+class RaceLines(Struct, frozen=True, array_like=True):
+    """In a snapshot, the best row of lines near the frequency of one race's defect."""
+
+    source: str
+    """Its label among the forcing frequencies."""
+    frequency_hz: float
+    depth: float
+    """Of the envelope's modulation at that rate, over its floor."""
+    contrast: float
+    """The envelope's next three harmonics, over the tallest lines between them."""
+    prominence: float
+    """Of all its harmonics in the plain spectrum together, in standard deviations of chance."""
+
+
 class Mesh(Struct, frozen=True, array_like=True):
     """A gear's lines, as the first release measured them."""
 
@@ -100,6 +114,27 @@ class Supply(Struct, frozen=True, kw_only=True):
     """By the stated speed. None without one, or where no induction motor could turn at it."""
 
 
+class DefectRow(Struct, frozen=True, array_like=True):
+    """In a sent spectrum, the harmonics of the rate near a bearing defect's that has the tallest."""
+
+    source: str
+    """Its label in the table of forcing frequencies."""
+    hz: float
+    clear: tuple[int, ...]
+    """The harmonics that stand clear of the floor, and of the shafts' and the supply's lines."""
+    velocity_mm_s: float
+    acceleration_g: float
+    """The row's RMS. An uncalibrated channel has its own unit for both."""
+
+    @property
+    def levels(self) -> dict[str, float]:
+        """By the names under which a baseline learns them."""
+        return {
+            f"{self.source} velocity": self.velocity_mm_s,
+            f"{self.source} acceleration": self.acceleration_g,
+        }
+
+
 class ChannelFeatures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     channel: Channel
     indicators: dict[str, float]
@@ -109,6 +144,8 @@ class ChannelFeatures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     envelope_peaks: tuple[Peak, ...] = ()
     """The rates at which the vibration swells and fades, as repeated impacts make it do. Rising."""
     bursts: Bursts | None = None
+    races: tuple[RaceLines, ...] = ()
+    """Measured only in a window of few samples, for the bearings on the sensor's shaft."""
     order_levels: np.ndarray | None = None
     mesh: Mesh | None = None
     """Only the first release's messages have these two, which are kept so that they open whole."""
@@ -127,6 +164,7 @@ class ChannelFeatures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     blows: dict[str, ToothBlows] = {}
     lines: np.ndarray | None = None
     """float32, shape (lines, 2): the frequency in hertz and the RMS velocity of the tallest clear lines."""
+    defect_rows: tuple[DefectRow, ...] = ()
 
     @property
     def quantity(self) -> Quantity:

@@ -54,17 +54,20 @@ def load_yaml(path: Path, what: str) -> tuple[yaml.Node | None, Any]:
         raise BadInput(f"line {line} is not valid YAML: {error.problem}") from None
 
 
-def read_asset_file(path: Path, asset_id: str | None) -> tuple[str | None, AssetSpec]:
-    """The asset's identifier, if known, and the asset. `asset_id` chooses among a plant's assets."""
+def read_asset_file(path: Path, asset_id: str | None) -> dict[str | None, AssetSpec]:
+    """By identifier, if that is known. `asset_id` chooses among a plant's assets."""
     with naming(path):
         root, document = load_yaml(path, "an asset file")
         if root is None or not isinstance(document, dict):
             raise BadInput("it describes no asset: expected fields such as rpm and sensors")
         assets = document.get("assets")
         if not isinstance(assets, dict):
-            return asset_id, AssetSpec.parse(document)
-        if asset_id is None and len(assets) == 1:
-            [asset_id] = assets
-        if asset_id not in assets:
+            return {asset_id: AssetSpec.parse(document)}
+        if not assets or asset_id not in (None, *assets):
             raise BadInput(f"pass --asset with one of its assets: {', '.join(map(str, assets))}")
-        return asset_id, AssetSpec.parse(assets[asset_id])
+        return {name: _parsed(name, assets[name]) for name in ([asset_id] if asset_id else assets)}
+
+
+def _parsed(asset_id: str, declaration: Any) -> AssetSpec:
+    with naming(asset_id):
+        return AssetSpec.parse(declaration)

@@ -77,7 +77,9 @@ class Flags(ReadOptions):
             if isinstance(value := getattr(self, name), str):
                 raise BadInput(f"{name} is the text {value!r}: give a number")
         flags = Flags(**dict(_CheckedFlags.parse(vars(self))))
-        asset_id, asset = flags._read_asset()
+        assets = flags._read_assets()
+        plant = {str(name): asset for name, asset in assets.items()} if len(assets) > 1 else {}
+        asset_id, asset = (None, AssetSpec.model_construct()) if plant else assets.popitem()
         overrides = {"unit": flags.unit, "bearing": flags.bearing, "orders": flags.orders}
         start = None if self.start is None else parse_moment(self.start, "start", flags.time_zone)
         setup = Setup(
@@ -88,6 +90,7 @@ class Flags(ReadOptions):
             sensor_overrides=_given(overrides | {"rpm": flags.rpm or None}),
             start_us=None if start is None else to_us(start),
             makers=flags._read_bearing_table(),
+            plant=plant,
         )
         # A wrong unit or bearing is reported before any file is opened.
         setup.sensor(DEFAULT_SENSOR)
@@ -100,17 +103,19 @@ class Flags(ReadOptions):
         with naming(path), path.open("rb") as file:
             return read_bearing_table(file.read(MAX_TABLE_BYTES + 1))
 
-    def _read_asset(self) -> tuple[str | None, AssetSpec]:
-        asset_id, asset = self.asset, AssetSpec.model_construct()
+    def _read_assets(self) -> dict[str | None, AssetSpec]:
+        assets = {self.asset: AssetSpec.model_construct()}
         if self.asset_file:
-            asset_id, asset = read_asset_file(Path(self.asset_file), self.asset)
-            if asset.sensors and self.sensor not in {None, TELEMETRY_SENSOR, *asset.sensors}:
+            assets = read_asset_file(Path(self.asset_file), self.asset)
+            asset, *others = assets.values()
+            if not others and asset.sensors and self.sensor not in {None, TELEMETRY_SENSOR, *asset.sensors}:
                 raise BadInput(
                     f"{self.asset_file} has no sensor {self.sensor!r}: it has {', '.join(asset.sensors)}"
                 )
-        if self.line_hz is not None:
-            asset = AssetSpec.parse(asset.model_dump() | {"line_hz": self.line_hz})
-        return asset_id, asset
+        if self.line_hz is None:
+            return assets
+        supply = {"line_hz": self.line_hz}
+        return {name: AssetSpec.parse(asset.model_dump() | supply) for name, asset in assets.items()}
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

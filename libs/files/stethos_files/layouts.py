@@ -15,6 +15,7 @@ from stethos_files.dates import find_date_order, find_time_unit, states_zone
 from stethos_files.facts import facts_from
 from stethos_files.options import ReadOptions
 from stethos_files.scopes import without_scope_settings
+from stethos_files.spectrum_scales import may_be_frequency
 from stethos_files.tables import check_shape
 
 Row = Sequence[Cell]
@@ -148,7 +149,7 @@ def find_layout(
         cell_units=cell_units,
         decimal_mark=options.decimal or find_decimal_mark(numbers, delimiter),
         date_order=options.date_order or find_date_order(dates),
-        facts=facts_from(_settings(settings) | scope.settings),
+        facts=facts_from(_settings(settings) | scope.settings) | {"header": _settings(settings)},
         passed_over=passed_over,
         skipped_lines=skipped_lines,
     )
@@ -189,7 +190,7 @@ def _first_data_row(rows: Sequence[Row]) -> int:
 
     def is_data(row: Row, *, clean: bool) -> bool:
         cells = [cell for position in values if (cell := _cell(row, position)) != ""]
-        if is_comment(row[0]) or not cells or _is_numbered_header(row, rows):
+        if is_comment(row[0]) or not cells or _is_numbered_header(row, rows) or _heads_spectra(row):
             return False
         words = [cell for cell in cells if kind_of_cell(cell) == "text" and not shared_unit([cell])]
         # In a row of units, a dash stands for no unit.
@@ -227,7 +228,7 @@ def _is_setting(row: Row) -> bool:
 def _is_worded_setting(rows: Sequence[Row], index: int, columns: int) -> bool:
     """Such as `Operator,Kim` above a table that has no header, whose channel is not called Kim."""
     row = rows[index]
-    if len(row) > 2 or column_from_heading(as_text(row[-1])).unit:
+    if len(row) > 2 or column_from_heading(as_text(row[-1])).unit or _heads_spectra(row):
         return False
     if kind_of_cell(row[-1]) in {"date", "clock"} or as_text(row[0]).endswith((":", "=")):
         return True
@@ -246,6 +247,12 @@ def _is_numbered_header(row: Row, rows: Sequence[Row]) -> bool:
         return kind_of_cell(rows[-1][0]) != "text"
     has_fractions = not all(as_text(cell).lstrip("-").isdigit() for cell in rows[-1])
     return row is rows[0] and _is_counted(row) and (has_fractions or row[0] == "")
+
+
+def _heads_spectra(row: Row) -> bool:
+    """`Frequency`, and then a date for each column."""
+    is_dated = len(row) > 1 and kind_of_cell(row[1]) == "date"
+    return is_dated and may_be_frequency(column_from_heading(as_text(row[0])))
 
 
 def _names_a_count(cell: Cell) -> bool:

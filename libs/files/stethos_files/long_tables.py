@@ -1,6 +1,7 @@
 """A historian's or a route's table, with a row for each tag or point, as one with a column for each."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from stethos_common.errors import BadInput
 from stethos_files.cells import as_text
 from stethos_files.columns import MOST_CLASSES, Column, column_from_heading, words
 from stethos_files.failures import listing
+from stethos_files.machines import MACHINE, setups_by_machine
 from stethos_files.omissions import counted
 from stethos_files.recordings import read_rows
 from stethos_files.selections import Selection, name_unused, select
@@ -19,16 +21,26 @@ from stethos_files.zones import refuse_repeated_hour
 
 _UNIT = re.compile(r"((eng|engineering) )?units?( of measure)?|uom|eu|einheit")
 _QUALITY = re.compile(r"(.* )?(quality|status)( code)?")
-_MACHINE = re.compile(r"(asset|machine|equipment) ?(id|name|no)?")
+_DETECTION = re.compile(r"detection|detector|scaling")
 # A number and a name take about this much in memory.
 _CELL_BYTES = 32
 
 
-def widened(table: Table, setup: Setup) -> Table:
-    """Any other table comes back as it is. A long one is loaded whole, since its tags come in any order."""
-    sources = _source_columns(table)
+def widened(table: Table, setup: Setup) -> Iterator[tuple[Table, Setup]]:
+    """A table for each machine. A long one is loaded whole, since its tags come in any order.
+
+    Any other table comes back as it is.
+    """
+    sources, machine = _source_columns(table), _machine_column(table)
+    if machine and (sources or setup.plant or _names_several(table, machine[0])):
+        # A point keeps its name from one file to the next, even where a file has only that point.
+        named = (
+            index for index, each in enumerate(table.columns) if each.names_a_source and each.kind == "text"
+        )
+        sources = sorted({*sources, *machine, *named})
     if not sources:
-        return table
+        yield table, setup.of_one_machine()
+        return
     selection = select(table, replace(setup.options, channels=None))
     selection = replace(selection, signals=[index for index in selection.signals if index not in sources])
     if not selection.times or not selection.signals:
@@ -38,6 +50,7 @@ def widened(table: Table, setup: Setup) -> Table:
             "give each source a column, or a file, of its own"
         )
     unit, quality = _text_column(table, _UNIT), _text_column(table, _QUALITY)
+    unit += _text_column(table, _DETECTION) if unit else []
     shared = selection.conditions()
     wanted = [*sources, *unit, *quality, *shared, *selection.signals]
     check_loaded(table.rows * (len(wanted) + 1) * _CELL_BYTES, "this table with a row for each tag")
@@ -48,12 +61,31 @@ def widened(table: Table, setup: Setup) -> Table:
     times_ns = np.concatenate([rows.times_ns for rows in batches if rows.times_ns is not None])
     name_unused(table, selection, wanted)
     kept = _good_rows(table, arrays, quality, len(times_ns))
-    for index in sources:
-        if _MACHINE.fullmatch(words(table.columns[index].name)):
-            kept &= _rows_of_asset(table, arrays[index], setup.asset_id)
-    arrays, times_ns = {index: values[kept] for index, values in arrays.items()}, times_ns[kept]
-    tags = _rows_by_tag(arrays, sources, unit)
-    return _wide_table(table, selection, arrays, times_ns, tags)
+    rows_by_machine: dict[str, list[int]] = {}
+    for row in np.flatnonzero(kept).tolist():
+        rows_by_machine.setdefault(as_text(arrays[machine[0]][row]) if machine else "", []).append(row)
+    sources = [index for index in sources if index not in machine]
+    for name, own_setup in setups_by_machine(list(rows_by_machine) or [""], setup, table.omissions).items():
+        rows = rows_by_machine.get(name, [])
+        own = {index: values[rows] for index, values in arrays.items()}
+        tags = _rows_by_tag(own, sources, unit, len(rows))
+        yield _wide_table(table, selection, own, times_ns[rows], tags), own_setup
+
+
+def _names_several(table: Table, index: int) -> bool:
+    """Also where each machine has one row, as in a single round of a route."""
+    is_timed = any(column.role == "time" for column in table.columns)
+    if not is_timed or table.columns[index].kind != "text":
+        return False
+    return len({name for names in next(table.read([index]), []) for name in names.tolist()} - {""}) > 1
+
+
+def _machine_column(table: Table) -> list[int]:
+    return [
+        index
+        for index, column in enumerate(table.columns)
+        if column.names_a_source and MACHINE.fullmatch(words(column.name))
+    ][:1]
 
 
 def _source_columns(table: Table) -> list[int]:
@@ -119,22 +151,12 @@ def _good_rows(table: Table, arrays: dict[int, np.ndarray], quality: list[int], 
     return ~is_bad
 
 
-def _rows_of_asset(table: Table, machines: np.ndarray, asset_id: str) -> np.ndarray:
-    names = np.array([as_text(name) for name in machines.tolist()], object)
-    is_own = np.array([name.casefold() == asset_id.casefold() for name in names])
-    others = sorted(set(names[~is_own]))
-    if is_own.any():
-        table.omissions.leave_out(others, "as other machines")
-        return is_own
-    if len(others) > 1:
-        table.omissions.say(f"The rows of {listing(others)} are judged together: choose one with --asset")
-    return ~is_own
-
-
 def _rows_by_tag(
-    arrays: dict[int, np.ndarray], sources: list[int], unit: list[int]
+    arrays: dict[int, np.ndarray], sources: list[int], unit: list[int], count: int
 ) -> dict[tuple[str, str], list[int]]:
-    """By the tag's name and unit."""
+    """By the tag's name and unit. Without `sources`, the name is empty."""
+    if not sources and not unit:
+        return {("", ""): list(range(count))}
     by_cells: dict[tuple[object, ...], list[int]] = {}
     cells = ([as_text(cell) for cell in arrays[index].tolist()] for index in (*sources, *unit))
     for row, key in enumerate(zip(*cells, strict=True)):
@@ -142,9 +164,13 @@ def _rows_by_tag(
     check_shape(0, len(by_cells))
     tags: dict[tuple[str, str], list[int]] = {}
     for key, rows in by_cells.items():
-        name = " ".join(filter(None, map(str, key[: len(sources)]))) or "(no tag)"
-        tags.setdefault((name, str(key[-1]) if unit else ""), []).extend(rows)
-    return tags
+        name = " ".join(filter(None, map(str, key[: len(sources)]))) or "(no tag)" * bool(sources)
+        tags.setdefault((name, " ".join(map(str, key[len(sources) :])).strip()), []).extend(rows)
+    # A route's point is read in several units, such as mm/s and gE.
+    units = Counter(name for name, _ in tags)
+    return {
+        (f"{name} {unit}" if units[name] > 1 else name, unit): rows for (name, unit), rows in tags.items()
+    }
 
 
 def _wide_table(
@@ -168,8 +194,8 @@ def _wide_table(
         for index in selection.signals:
             measured = selection.columns[index]
             column = column_from_heading(tag, unit or measured.unit)
-            if len(selection.signals) > 1:
-                column = Column(f"{column.name} {measured.name}", measured.unit or column.unit)
+            if len(selection.signals) > 1 or not tag:
+                column = Column(f"{column.name} {measured.name}".strip(), measured.unit or column.unit)
             if not np.isfinite(arrays[index][rows]).any():
                 table.omissions.leave_out([column.name], "with no numbers")
                 continue

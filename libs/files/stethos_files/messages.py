@@ -1,5 +1,6 @@
 """A file or a table, with what is known about it, as a stream of messages."""
 
+import dataclasses
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -23,6 +24,8 @@ from stethos_files.recordings import Progress, TimedRows, checking_channels, rea
 from stethos_files.sampling import RATE_AGREEMENT, Spacing, measure_rate, rough_spacing
 from stethos_files.selections import Selection, name_unused, select
 from stethos_files.setups import Setup
+from stethos_files.spectra.readings import SpectrumTable, frequency_column
+from stethos_files.spectra.windows import spectrum_windows
 from stethos_files.tables import Table
 from stethos_files.telemetry import read_telemetry
 from stethos_files.waveforms import read_windows
@@ -44,7 +47,19 @@ def read_file(
 
 
 def read_table(table: Table, setup: Setup, progress: Progress | None = None) -> Iterator[Message]:
-    table = widened(with_clock_joined(table, setup.options), setup)
+    """A table that names its machines gives each one's messages under that asset."""
+    table = with_clock_joined(table, setup.options)
+    if (frequencies := frequency_column(table, setup.options)) is not None:
+        spectra = SpectrumTable(table, frequencies, setup, progress)
+        yield from _dated(iter(spectrum_windows(spectra.readings(), table, setup)), table, setup)
+        if (overalls := spectra.overalls()) is None:
+            return
+        table, setup = overalls, dataclasses.replace(setup, sensor_id=None, sensor_overrides={})
+    for own_table, own_setup in widened(table, setup):
+        yield from _read_signals(own_table, own_setup, progress)
+
+
+def _read_signals(table: Table, setup: Setup, progress: Progress | None) -> Iterator[Message]:
     selection = select(table, setup.options)
     indices = [*selection.signals, *selection.conditions()]
     name_unused(table, selection, indices)

@@ -16,6 +16,7 @@ from stethos_common.clock import time_zone_named
 from stethos_common.declared import Name
 from stethos_common.errors import BadInput
 from stethos_common.limits import MAX_CHANNELS, MAX_SAMPLE_RATE_HZ
+from stethos_common.sent_spectra import Amplitude, FrequencyUnit, Taper
 
 # One row in about twelve days. Slower rates overflow the clock within a few thousand rows.
 MIN_SAMPLE_RATE_HZ = 1e-6
@@ -83,6 +84,18 @@ class ReadOptions:
     )
     encoding: Annotated[Name, AfterValidator(_check_encoding)] | None = option(
         "--encoding", "NAME", "The encoding of a text file, such as gbk or shift_jis."
+    )
+    amplitude: Amplitude | None = option(
+        "--amplitude", "rms|peak|peak_to_peak", "What a spectrum's heights are. RMS if nothing says."
+    )
+    frequency_unit: FrequencyUnit | None = option(
+        "--frequency-unit", "hz|cpm|orders", "Unit of a spectrum's frequencies, if the file does not say."
+    )
+    taper: Taper | None = option(
+        "--taper", "hann|flat_top|uniform", "The window that a spectrum was made with. Hann if nothing says."
+    )
+    envelope: bool | None = option(
+        "--envelope", None, "The spectrum is of the envelope, as gE or PeakVue is."
     )
     ignore_time: bool | None = option(
         "--ignore-time", None, "Trust the given rate over the file's own rate and times.", not_in=["manifest"]

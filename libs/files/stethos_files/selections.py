@@ -1,6 +1,5 @@
 """Which of a table's columns are analysed, and which give their time and operating condition."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -16,7 +15,6 @@ from stethos_files.tables import Table
 
 # Noise does not rise this many times in a row without once falling.
 RAMP_RISES = 16
-_SPECTRUM = re.compile(r"(f|freq|frequency|frequenz)( hz)?|hz")
 _UNUSED: dict[Role, str] = {
     "signal": "as not chosen",
     "time": "as --ignore-time is given",
@@ -125,8 +123,6 @@ def _role_by_values(values: np.ndarray, index: int, columns: list[Column], roles
         return "signal" if is_measured and len(words(columns[index].name).split()) > 1 else "label"
     if "label" in roles[:index] and len(values) and ((values == 0) | (values == 1)).all():
         return "label"
-    if index == 0 and _SPECTRUM.fullmatch(words(columns[0].name)) and len(rises) == len(steps) > RAMP_RISES:
-        raise BadInput(f"column {columns[0].name!r} makes this a spectrum: export the waveform")
     is_leading = not columns[index].name or (index < 2 and "signal" in roles[index + 1 :])
     if not is_leading or len(rises) < RAMP_RISES or (steps < 0).any():
         return roles[index]

@@ -1,12 +1,13 @@
 """A recording's checked description: its asset, its sensors and how to read it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from stethos_common.assets import TELEMETRY_SENSOR, AssetSpec, SensorSpec
 from stethos_common.bearings import NO_MAKERS_TABLE, MakersTable
 from stethos_common.errors import BadInput
+from stethos_files.failures import listing
 from stethos_files.options import ReadOptions
 
 DEFAULT_ASSET = "file"
@@ -25,6 +26,15 @@ class Setup:
     start_us: int | None
     """When the recording starts. It moves a recording that has dates of its own too."""
     makers: MakersTable = NO_MAKERS_TABLE
+    plant: Mapping[str, AssetSpec] = field(default_factory=dict)
+    """The asset file's assets, where none was chosen. The recording must then name its machines."""
+
+    def of_one_machine(self) -> Self:
+        if self.plant:
+            raise BadInput(
+                f"it names no machine, so pass --asset with one of its assets: {listing(list(self.plant))}"
+            )
+        return self
 
     def sensor(self, sensor_id: str) -> SensorSpec:
         declared = self.asset.sensors.get(sensor_id)

@@ -41,6 +41,8 @@ class Table:
     """Whether the samples are fractions of a full scale that the file does not state."""
     pads_with_blanks: bool = False
     """Whether a column that is shorter than the rest shows as one that ends in blanks."""
+    header: dict[str, str] = field(default_factory=dict)
+    """The settings above the columns, by name."""
     omissions: Omissions = field(default_factory=Omissions)
     """Grows as the rows are read."""
 

@@ -211,7 +211,7 @@ def _add_gear_indicators(
 def _add_blows(
     channels: list[CombLevels], scaled: _Scaled, table: CombTable, meshes: list[MeshLines], shaft_hz: float
 ) -> None:
-    if not (teeth := table.of(CombKind.BLOWS)):
+    if not (teeth := table.of(CombKind.BLOWS)) or not scaled.spectrum.coefficients.size:
         return
     left = residual(scaled.spectrum, scaled.to_acceleration, meshes, teeth)
     for channel, heights, scale in zip(channels, left.heights, scaled.scales.tolist(), strict=True):

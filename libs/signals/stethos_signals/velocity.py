@@ -51,7 +51,8 @@ def measure_velocity(
             start = _start_with_slow_line(spectrum.power[row], slowest, first)
         rms_mm_s = scale * math.sqrt(in_band[row] + float(power[row, start:first].sum()))
         steadiness = 1.0
-        if rms_mm_s >= FAINTEST_MM_S:
+        # A spectrum that was sent as such has no coefficients.
+        if rms_mm_s >= FAINTEST_MM_S and spectrum.coefficients.size:
             tapered = hann_tapered(spectrum.coefficients[row, : stop + 1])[start:stop]
             steadiness = _steadiness(tapered * np.sqrt(weights[row, start:]))
         travel_mm_s = math.sqrt(

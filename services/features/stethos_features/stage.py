@@ -10,6 +10,7 @@ from stethos_diagnosis.machine.standstill import NOISY_SENSOR, is_still
 from stethos_features.operating_point import remember, with_operating_point
 from stethos_signals.measure import measure
 from stethos_signals.quality import bridge_blanks
+from stethos_signals.sent_spectra import measure_sent
 
 FRESH_US = SECOND_US
 
@@ -41,6 +42,8 @@ def extract(window: Window | Telemetry, classifiers: Classifiers = no_classifier
     """Telemetry needs no features, and passes through."""
     if isinstance(window, Telemetry):
         return window
+    if window.spectrum:
+        return measure_sent(window, window.spectrum)
     measured = measure(window)
     profile = window.profile
     models = dict.fromkeys(filter(None, (profile.model, profile.shadow_model)))

@@ -10,16 +10,21 @@ from pydantic import AwareDatetime, Field, ValidationError, field_validator, mod
 
 from stethos_common.assets import TELEMETRY_SENSOR
 from stethos_common.clock import to_us
-from stethos_common.declared import Declared, Name, describe_errors
+from stethos_common.declared import Declared, Name, Positive, describe_errors
 from stethos_common.errors import BadInput, TooLarge
 from stethos_common.limits import MAX_CHANNELS, MAX_JSON_VALUES, MAX_TELEMETRY_ROWS
 from stethos_common.profiles import Channel
+from stethos_common.sent_spectra import TO_RMS, Amplitude, FrequencyUnit, Taper, hz_per_unit, sent_spectrum
 from stethos_common.windows import Context, Telemetry, Window
+from stethos_files.spectrum_scales import read_scale
 
 Body = TypeVar("Body", bound=Declared)
 Reading = Annotated[float, Field(strict=True, allow_inf_nan=True)] | None
 Rpm = Annotated[float, Field(ge=0, le=1e7)]
 Load = Annotated[float, Field(ge=-1e4, le=1e4)]
+ChannelValues = Annotated[
+    dict[Name, Annotated[list[Reading], Field(fail_fast=True)]], Field(min_length=1, fail_fast=True)
+]
 
 # Keeps a message far below Kafka's limit, and a stage's step short.
 TELEMETRY_ROWS_PER_MESSAGE = 1000
@@ -75,24 +80,79 @@ class BlockHeader(Declared):
         )
 
 
+def _as_array(channels: dict[str, list[float | None]], units: dict[str, str], of: str) -> np.ndarray:
+    """`of` is what a channel's values are called."""
+    lengths = {name: len(values) for name, values in channels.items()}
+    if len(set(lengths.values())) > 1:
+        listed = ", ".join(f"{name} has {length}" for name, length in list(lengths.items())[:8])
+        raise BadInput(f"the channels differ in length: {listed} {of}")
+    if unknown := units.keys() - channels.keys():
+        raise BadInput(f"units names {min(unknown)!r}, which is not among the channels")
+    with np.errstate(over="ignore"):
+        return np.array(list(channels.values()), dtype=np.float32)
+
+
 class JsonBlock(BlockHeader):
-    channels: Annotated[
-        dict[Name, Annotated[list[Reading], Field(fail_fast=True)]], Field(min_length=1, fail_fast=True)
-    ]
+    channels: ChannelValues
     units: Annotated[dict[Name, Name], Field(fail_fast=True)] = {}
     context: ContextBody = ContextBody()
 
     def message(self, asset: str, sensor: str) -> Window:
-        lengths = {name: len(values) for name, values in self.channels.items()}
-        if len(set(lengths.values())) > 1:
-            listed = ", ".join(f"{name} has {length}" for name, length in list(lengths.items())[:8])
-            raise BadInput(f"the channels differ in length: {listed} samples")
-        if unknown := self.units.keys() - self.channels.keys():
-            raise BadInput(f"units names {min(unknown)!r}, which is not among the channels")
+        samples = _as_array(self.channels, self.units, "samples")
         units = [(name, self.units.get(name)) for name in self.channels]
-        with np.errstate(over="ignore"):
-            samples = np.array(list(self.channels.values()), dtype=np.float32)
         return self.block(asset, sensor, units, samples, self.context.as_context())
+
+
+class SpectrumBody(Declared):
+    start: AwareDatetime
+    resolution: Positive
+    """How far apart the lines are, in `frequency_unit`."""
+    first_frequency: Annotated[float, Field(ge=0, le=1e8)] = 0.0
+    frequency_unit: FrequencyUnit = "hz"
+    channels: ChannelValues
+    unit: Name | None = None
+    units: Annotated[dict[Name, Name], Field(fail_fast=True)] = {}
+    amplitude: Amplitude | None = None
+    """Needed unless the unit says it, as `in/s pk` does."""
+    taper: Taper | None = None
+    envelope: bool = False
+    context: ContextBody = ContextBody()
+    backfill: bool = False
+
+    def message(self, asset: str, sensor: str) -> Window:
+        amplitudes = _as_array(self.channels, self.units, "lines")
+        scales = [read_scale(self.units.get(name) or self.unit or "") for name in self.channels]
+        for row, scale in zip(amplitudes, scales, strict=True):
+            if scale.power:
+                raise BadInput("the unit is of a power or its density: send amplitudes")
+            if len(said := {scale.amplitude, self.amplitude} - {None}) != 1:
+                raise BadInput(
+                    "the unit and `amplitude` disagree: drop one"
+                    if said
+                    else "say what the lines' heights are: give amplitude as rms, peak or peak_to_peak"
+                )
+            row *= TO_RMS[scale.amplitude or self.amplitude or "rms"]
+        if len(envelopes := {scale.is_envelope or self.envelope for scale in scales}) > 1:
+            raise BadInput("only some channels are of an envelope: send those in a request of their own")
+        to_hz = hz_per_unit(self.frequency_unit, self.context.rpm)
+        spectrum = sent_spectrum(
+            amplitudes,
+            first_hz=to_hz * self.first_frequency,
+            resolution_hz=to_hz * self.resolution,
+            taper=self.taper,
+            is_envelope=envelopes.pop(),
+        )
+        return Window.of_spectrum(
+            spectrum,
+            asset=asset,
+            sensor=sensor,
+            start_us=to_us(self.start),
+            channels=tuple(
+                Channel(name, each.unit) for name, each in zip(self.channels, scales, strict=True)
+            ),
+            context=self.context.as_context(),
+            backfill=self.backfill,
+        )
 
 
 class BinaryHeader(BlockHeader, ContextBody):

@@ -25,6 +25,7 @@ from stethos_ingest.clocks import check_times, clock_fault
 from stethos_ingest.contacts import ContactBook
 from stethos_runtime import metrics
 from stethos_runtime.workers import dead_letter
+from stethos_signals.spectrum_units import as_declared
 from stethos_store import registry
 from stethos_store.counters import RevisionCache
 from stethos_store.database import Database
@@ -59,6 +60,8 @@ class Gateway:
             sensor = (await self.asset(message.asset)).sensor(message.sensor)
             if isinstance(message, Telemetry):
                 windows.append(_checked_telemetry(message, sensor, received_us))
+            elif message.spectrum:
+                windows.append(_checked_spectrum(message, sensor, received_us))
             else:
                 block = _checked_block(message, sensor, received_us)
                 if block.length < block.full_length:
@@ -69,7 +72,7 @@ class Gateway:
             if not (message.backfill or _is_blank(message)):
                 self.contacts.note(message.asset, message.sensor, received_us)
         await self._pipeline.submit(blocks, windows)
-        count = sum((each.samples if isinstance(each, Window) else each.values).size for each in messages)
+        count = sum(each.values.size for each in messages)
         metrics.SAMPLES.inc(count)
         return count
 
@@ -98,11 +101,23 @@ def _is_blank(message: Window | Telemetry) -> bool:
     return bool(np.isnan(message.values).all()) and not any(each.rpm == 0 for each in message.contexts)
 
 
-def _checked_block(block: Window, sensor: registry.Sensor, received_us: int) -> Window:
+def _check_sensor(block: Window) -> None:
     if block.sensor == TELEMETRY_SENSOR:
         raise BadInput(
             f"the sensor name {TELEMETRY_SENSOR!r} is kept for slow values: use the telemetry route"
         )
+
+
+def _checked_spectrum(window: Window, sensor: registry.Sensor, received_us: int) -> Window:
+    _check_sensor(window)
+    _check_names([channel.name for channel in window.channels])
+    check_times(window.start_us, window.start_us, received_us)
+    window = replace(window, profile=sensor.profile, received_us=received_us, origin=None)
+    return as_declared(window, sensor.spec)
+
+
+def _checked_block(block: Window, sensor: registry.Sensor, received_us: int) -> Window:
+    _check_sensor(block)
     if not limits.MIN_SAMPLE_RATE_HZ <= block.sample_rate_hz <= limits.MAX_SAMPLE_RATE_HZ:
         raise BadInput(
             f"sample_rate is {block.sample_rate_hz:g}, and must be from {limits.MIN_SAMPLE_RATE_HZ} to "

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request
 from stethos_common.declared import Identifier
 from stethos_common.errors import BadInput
 from stethos_common.windows import Telemetry, Window
-from stethos_ingest.bodies import BinaryHeader, JsonBlock, TelemetryBody, parse_json
+from stethos_ingest.bodies import BinaryHeader, JsonBlock, SpectrumBody, TelemetryBody, parse_json
 from stethos_ingest.gateway import Gateway
 from stethos_runtime.web.dependencies import Sender, read_body
 from stethos_runtime.web.responses import Json
@@ -29,7 +29,7 @@ def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
     return {key: _inlined(value, definitions) for key, value in schema.items() if key != "$defs"}
 
 
-def _described(body: type[JsonBlock | TelemetryBody]) -> dict[str, Any]:
+def _described(body: type[JsonBlock | SpectrumBody | TelemetryBody]) -> dict[str, Any]:
     """OpenAPI for a body that the route parses itself, which is several times faster than FastAPI's way."""
     schema = body.model_json_schema()
     content = {"application/json": {"schema": _inlined(schema, schema["$defs"])}}
@@ -60,6 +60,16 @@ async def post_samples(asset: Identifier, sensor: Identifier, request: Request, 
     else:
         block = await asyncio.to_thread(lambda: parse_json(JsonBlock, body).message(asset, sensor))
     return await _accept(request, [block])
+
+
+@router.post("/sensors/{sensor}/spectra", status_code=202, openapi_extra=_described(SpectrumBody))
+async def post_spectrum(asset: Identifier, sensor: Identifier, request: Request, _: Sender) -> Json:
+    """One reading's spectrum in place of a waveform: evenly spaced amplitudes for each channel."""
+    gateway: Gateway = request.app.state.gateway
+    body = await read_body(request)
+    (await gateway.asset(asset)).sensor(sensor)
+    window = await asyncio.to_thread(lambda: parse_json(SpectrumBody, body).message(asset, sensor))
+    return await _accept(request, [window])
 
 
 @router.post("/telemetry", status_code=202, openapi_extra=_described(TelemetryBody))

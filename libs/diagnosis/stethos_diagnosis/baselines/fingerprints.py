@@ -91,8 +91,9 @@ def _setting(features: Features, channels: tuple[ChannelFeatures, ...]) -> Setti
             supply_hz = channels[0].indicators.get("supply_hz")
         if context.load is None and context.program is None:
             current_a = sum(each.base_rms for each in channels) / len(channels)
+    setup = _setup(features.sample_rate_hz, profile.bearing, profile.gear, profile.poles, profile.shafts)
     return Setting(
-        _setup(features.sample_rate_hz, profile.bearing, profile.gear, profile.poles, profile.shafts),
+        f"{setup} {features.sent_spectrum}" if features.sent_spectrum else setup,
         tuple((each.channel.name, each.channel.unit) for each in channels),
         _rpm(features),
         context.load,

@@ -20,6 +20,7 @@ from stethos_diagnosis.baselines.bank import (
 from stethos_diagnosis.baselines.fingerprints import OVERALL, Fingerprint, fingerprint
 from stethos_diagnosis.baselines.regimes import Regime, Regimes, is_zero_speed
 from stethos_diagnosis.baselines.spans import add_point
+from stethos_diagnosis.baselines.visits import FIRST_VISITS, SPARSE_US
 from stethos_diagnosis.machine.standstill import NOISY_SENSOR, is_still
 
 MOST_REFERENCE_WINDOWS = 400
@@ -31,6 +32,7 @@ _THIRD = FIRST_WINDOWS // 3
 class _WaveformSamples(Struct, frozen=True, array_like=True):
     samples: tuple[LearningSample, ...] = ()
     standstill: bool = True
+    first_us: int | None = None
 
 
 def learn(
@@ -50,8 +52,11 @@ def learn(
         add_point(samples[-1], seen.setting, features.start_us, regimes, state)
     if starting and len(samples) == FIRST_WINDOWS and _rises(samples):
         samples = samples[_THIRD:]
-    if len(samples) < FIRST_WINDOWS:
-        state.put(regime.key, _WaveformSamples(samples, standstill))
+    first_us = features.start_us if before.first_us is None else before.first_us
+    # Spectra that come seldom have each seen another day's load and another hold of the probe.
+    is_seldom = features.sent_spectrum and abs(features.start_us - first_us) >= (len(samples) - 1) * SPARSE_US
+    if len(samples) < (FIRST_VISITS if is_seldom else FIRST_WINDOWS):
+        state.put(regime.key, _WaveformSamples(samples, standstill, first_us))
     else:
         state.put(regime.key, replace(establish(samples, seen, provisional=True), standstill=standstill))
         regimes.mark(regime, ready=True)

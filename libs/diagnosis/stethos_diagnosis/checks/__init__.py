@@ -6,6 +6,7 @@ from stethos_diagnosis.checks import (
     eccentricity,
     impacts,
     rotor_bar,
+    sent_spectra,
     signal,
     train,
     user_limits,
@@ -36,7 +37,8 @@ def run_rules(features: Features, learned: Learned | None = None) -> list[CheckR
     """Every check that is due, but for the baseline's and the model's."""
     if features.rpm == 0:
         return []
-    results = [result for rule in RULES for result in rule(features, learned or {})]
+    rules = (sent_spectra.check,) if features.sent_spectrum else RULES
+    results = [result for rule in rules for result in rule(features, learned or {})]
     if not features.profile.limits:
         return results
     replaced = user_limits.replaced_checks(features)

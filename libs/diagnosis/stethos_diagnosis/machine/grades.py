@@ -21,6 +21,10 @@ class Grades(NamedTuple):
     def threshold(self) -> Threshold:
         return Threshold(self.start, self.unit, self.source, self.is_lower)
 
+    def next_step(self, value: float) -> float | None:
+        """The upper limit that a rising value comes to next."""
+        return next((limit for _, limit in self.steps if limit > value), None)
+
     def reached(self, value: float) -> tuple[Severity, float] | None:
         """The gravest step that the value has reached."""
         for severity, limit in reversed(self.steps):

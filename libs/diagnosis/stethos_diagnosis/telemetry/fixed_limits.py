@@ -14,9 +14,11 @@ from stethos_common.profiles import Channel, Limit, Profile
 from stethos_common.stages import AssetState
 from stethos_common.units import Quantity
 from stethos_common.vocabulary import Fault, Severity
+from stethos_diagnosis.baselines.visits import SPARSE_US, SURE
 from stethos_diagnosis.checks.rule import UNPROVEN
-from stethos_diagnosis.checks.user_limits import held_against, subject_of
+from stethos_diagnosis.checks.user_limits import SOURCE, held_against, subject_of
 from stethos_diagnosis.checks.velocity import CYCLIC, INDICATOR, UNSTEADY, VELOCITY, velocity_over
+from stethos_diagnosis.machine.grades import Grades
 from stethos_diagnosis.machine.standstill import STILL_RMS
 from stethos_diagnosis.machine.zones import velocity_limits
 from stethos_diagnosis.results import CheckResult, Subject
@@ -25,8 +27,6 @@ from stethos_diagnosis.telemetry.roles import ChannelRole, role_of, tells_of_vib
 from stethos_diagnosis.telemetry.ticks import Tick
 
 TEMPERATURE = Subject("temperature", "Temperature was", vouches=True)
-# With readings this far apart, waiting for more costs days. One is then enough, and is given this confidence.
-SPARSE_US, SURE = 6 * HOUR_US, 0.85
 # A reading stands until the next, for this many of its channel's intervals and at least this long.
 STANDS_FOR_INTERVALS, STANDS_FOR_US = 5, HOUR_US
 READINGS_KEPT = 8
@@ -198,6 +198,22 @@ def _alone(
         return readings
     interval_us = newest.interval_us or abs(newest.time_us - tick.time_us)
     return replace(readings, interval_us=interval_us, travels_for=newest.travels_for)
+
+
+def upper_grades(channel: Channel, profile: Profile) -> Grades | None:
+    """The user's upper limit on a channel, or else the default on its velocity, in the channel's unit."""
+    gauge = gauge_of(channel)
+    to_mm_s = gauge.to_mm_s_rms if isinstance(gauge, VelocityGauge) else None
+    grades = velocity_limits(profile) if to_mm_s else None
+    for limit in (each for each in profile.limits if each.above and _is_on(each, channel)):
+        grades = Grades(limit.above, channel.unit, SOURCE)
+        if limit.of == channel.name or not limit.of.endswith(_OF_VELOCITY):
+            return grades
+    if not (grades and to_mm_s):
+        return None
+    return Grades(
+        tuple((severity, step / to_mm_s) for severity, step in grades.steps), channel.unit, grades.source
+    )
 
 
 def _is_on(limit: Limit, channel: Channel) -> bool:

@@ -41,6 +41,8 @@ class FolderSource(LiveSource, _Options):
     settle_s: Positive = 5
     """A file is read once it has not changed for this long."""
     backfill: bool = False
+    routes: bool = False
+    """Each file names its machines, in a column or above its table."""
     time_in_name: Name | None = None
     time_zone: ZoneInfo | None = None
 
@@ -52,8 +54,11 @@ class FolderSource(LiveSource, _Options):
         named = [place for place, level in enumerate(folders) if level in _NAMES]
         if self.pattern.count("{") > len(named) or "**" in folders[: max(named, default=0)]:
             raise ValueError("{asset} and {sensor} each stand for a whole subfolder, before any **")
-        if not self.asset and "{asset}" not in folders:
-            raise ValueError("name the asset, or put {asset} in the pattern")
+        if self.routes == bool(self.asset or "{asset}" in folders):
+            raise ValueError(
+                "name the asset, or put {asset} in the pattern, or else say routes: true "
+                "for files that name their machines"
+            )
         if self.time_in_name and "%z" not in self.time_in_name and not self.time_zone:
             raise ValueError("time_in_name needs a time_zone, such as UTC or Europe/Berlin")
         self._flags().setup()

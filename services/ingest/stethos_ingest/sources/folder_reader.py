@@ -15,6 +15,7 @@ import numpy as np
 import xxhash
 from msgspec.structs import replace
 
+from stethos_common.assets import AssetSpec
 from stethos_common.clock import DAY_US, SECOND_US, now_us
 from stethos_common.errors import BadInput, Unavailable
 from stethos_common.windows import Telemetry, Window
@@ -23,7 +24,7 @@ from stethos_files.flags import Flags
 from stethos_files.messages import read_file, shifted
 from stethos_files.setups import Setup
 from stethos_ingest.sources.intake import Intake, Message, Received, refused
-from stethos_store import positions
+from stethos_store import positions, registry
 
 log = logging.getLogger(__name__)
 
@@ -82,17 +83,25 @@ class FolderReader:
     async def read(self, found: SettledFile, flags: Callable[[], Flags]) -> None:
         failed = self._failed.pop(found.name, None)
         try:
-            setup = flags().setup()
-            asset = await self._intake.patiently(lambda: self._intake.gateway.asset(setup.asset_id))
-            if setup.sensor_id:
-                asset.sensor(setup.sensor_id)
-            await self._read(found, dataclasses.replace(setup, asset=asset.spec))
+            await self._read(found, await self._declared(flags()))
         except FileNotFoundError:
             return
         except (BadInput, OSError) as error:
             if not failed or failed[:2] != (found, str(error)):
                 await self._intake.take([refused(found.name, b"", BadInput(str(error)))])
             self._failed[found.name] = (found, str(error), time.monotonic() + RETRY_FAILED_S)
+
+    async def _declared(self, flags: Flags) -> Setup:
+        """With the asset as the server has it, or with all of them for a route."""
+        setup, intake = flags.setup(), self._intake
+        if not flags.asset:
+            rows = await intake.patiently(lambda: intake.platform.database.run_read(registry.declarations))
+            plant = await asyncio.to_thread(lambda: {row.id: AssetSpec.parse(row.spec) for row in rows})
+            return dataclasses.replace(setup, plant=plant)
+        asset = await intake.patiently(lambda: intake.gateway.asset(setup.asset_id))
+        if setup.sensor_id:
+            asset.sensor(setup.sensor_id)
+        return dataclasses.replace(setup, asset=asset.spec)
 
     async def forget_all_but(self, present: Collection[str]) -> None:
         def delete() -> None:
@@ -219,11 +228,16 @@ def _next_batch(messages: Iterator[Message]) -> list[Message]:
 
 
 def _size(message: Message) -> int:
-    return (message.samples if isinstance(message, Window) else message.values).size
+    return message.values.size
 
 
 def _unsent(message: Message, before: _FilePosition) -> Message | None:
-    """Rows come sorted by time. If the earlier ones have changed, all go again: a resend has no effect."""
+    """Rows come sorted by time. If the earlier ones have changed, all go again: a resend has no effect.
+
+    Spectra always go again, since a route's file grows at each point and not at its end.
+    """
+    if isinstance(message, Window) and message.spectrum:
+        return message
     until_us = before.sent_until_us.get(message.sensor, 0)
     digests = before.row_digests
     if isinstance(message, Telemetry) and digests is not None and _digest(message, until_us) not in digests:

@@ -5,7 +5,6 @@ from functools import partial
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from msgspec import Struct, json
 
-from stethos_common.windows import Window
 from stethos_ingest.sources.inbox import reading_ahead
 from stethos_ingest.sources.intake import Decoded, Entry, Intake, Received
 from stethos_ingest.sources.native_format import decode_native
@@ -74,5 +73,5 @@ def _decode(caller: Caller, payload: bytes) -> Decoded:
 def _answer(number: int, entry: Entry) -> Accepted | Refused:
     if entry.error:
         return Refused(number, describe(entry.error))
-    sizes = ((each.samples if isinstance(each, Window) else each.values).size for each in entry.messages)
+    sizes = (each.values.size for each in entry.messages)
     return Accepted(number, sum(sizes))

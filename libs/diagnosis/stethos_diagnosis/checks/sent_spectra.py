@@ -1,0 +1,25 @@
+"""The checks of a spectrum that came in place of a waveform, and those that it cannot have."""
+
+from stethos_common.features import Features
+from stethos_diagnosis.checks import defect_rows, patterns, signal, train, user_limits, velocity
+from stethos_diagnosis.checks.impacts import IMPACTS
+from stethos_diagnosis.checks.rule import Learned
+from stethos_diagnosis.results import CheckResult
+
+NEEDS_WAVEFORM = "that needs a waveform, and this reading is a spectrum"
+
+
+def check(features: Features, learned: Learned) -> list[CheckResult]:
+    results = [*signal.check(features, learned), *user_limits.check(features, learned)]
+    if not features.channels:
+        return results
+    results += defect_rows.check(features, learned)
+    if features.sent_spectrum == "envelope":
+        return results
+    results += velocity.check(features, learned)
+    for result in train.check(features, learned):
+        is_of_blows = result.check.check == patterns.TEETH.name
+        results.append(patterns.TEETH.not_checked(NEEDS_WAVEFORM) if is_of_blows else result)
+    if features.profile.duty != "cyclic":
+        results += [subject.not_checked(NEEDS_WAVEFORM) for subject in (IMPACTS, patterns.NOISE)]
+    return results

@@ -1,0 +1,1 @@
+"""Spectra in place of waveforms, as collectors and analysers export them."""
