@@ -1,5 +1,6 @@
 """Real Chromium on a running server, for tests and benchmarks."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -8,6 +9,7 @@ from scripts.requirements import program
 
 PATIENCE_MS = 30_000
 DESK, TABLET = {"width": 1360, "height": 860}, {"width": 768, "height": 1024}
+PHONE = {"width": 390, "height": 844}
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -59,9 +61,22 @@ class Tab:
 
     def press(self, name):
         """A button of the open dialog, or else of the page."""
-        dialog = self.page.get_by_role("dialog")
-        (dialog if dialog.count() else self.page).get_by_role("button", name=name, exact=True).click()
+        self._front().get_by_role("button", name=name, exact=True).click()
+
+    def expect_refusals(self, *statuses):
+        """The browser logs each refused request as an error. These, and only these, were meant."""
+        logged = [error for error in self.errors if "responded with a status of" in error]
+        assert {int(re.search(r"status of (\d+)", error)[1]) for error in logged} == set(statuses)
+        self.errors[:] = [error for error in self.errors if error not in logged]
+
+    def upload(self, name, text):
+        file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+        self.page.get_by_role("dialog").locator("[type=file]").set_input_files(file)
 
     def fill(self, **fields):
         for name, text in fields.items():
-            self.page.locator(f"[name={name}]").first.fill(text)
+            self._front().locator(f"[name={name}]").first.fill(text)
+
+    def _front(self):
+        dialog = self.page.get_by_role("dialog")
+        return dialog.last if dialog.count() else self.page

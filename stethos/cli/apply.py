@@ -12,10 +12,14 @@ from stethos.cli.output import print_result
 from stethos.client import Client
 from stethos.operations.plant_check import checked_plant
 from stethos_common.assets import AssetSpec
+from stethos_common.changes import Difference, describe_change
 from stethos_common.errors import BadInput
 
 # Someone is waiting at the terminal.
 RETRY_FOR_S = 5
+
+# An asset, what becomes of it, and the values that change.
+Outcome = tuple[str, str, list[Difference]]
 
 
 def apply(
@@ -38,20 +42,24 @@ def apply(
     elif not file.is_file():
         raise BadInput(f"{file}: no such file")
     with Client(to, retry_for_s=RETRY_FOR_S) as client:
-        for asset_id, change in _imported(client, file, check) if is_list else _declared(client, assets):
-            line = f"{asset_id}: {'would be ' if check else ''}{change}"
-            print_result({"asset": asset_id, "change": change}, line, as_json)
+        outcomes = _imported(client, file, check) if is_list else _declared(client, assets)
+        for asset_id, change, details in outcomes:
+            lines = [f"{asset_id}: {'would be ' if check else ''}{change}", *map(describe_change, details)]
+            result = {"asset": asset_id, "change": change} | ({"changes": details} if details else {})
+            print_result(result, "\n  ".join(lines), as_json)
 
 
-def _declared(client: Client, assets: dict[str, AssetSpec]) -> Iterator[tuple[str, str]]:
+def _declared(client: Client, assets: dict[str, AssetSpec]) -> Iterator[Outcome]:
     known = {asset["id"]: asset for asset in client.assets()}
     for asset_id, spec in assets.items():
         change = spec.change_from(known.get(asset_id))
         if change != "unchanged":
             client.declare(asset_id, **spec.model_dump(exclude_defaults=True))
-        yield asset_id, change
+        yield asset_id, change, []
 
 
-def _imported(client: Client, path: Path, dry_run: bool) -> list[tuple[str, str]]:
+def _imported(client: Client, path: Path, dry_run: bool) -> Iterator[Outcome]:
     outcome = client.import_assets(path, dry_run=dry_run)
-    return [(asset_id, change) for change, assets in outcome.items() for asset_id in assets]
+    for change in ("created", "replaced", "unchanged"):
+        for asset_id in outcome[change]:
+            yield asset_id, change, outcome["changes"].get(asset_id, [])

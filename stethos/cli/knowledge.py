@@ -38,8 +38,10 @@ def import_file(
         with _naming(file):
             change = formats.importing(content, file_format, graph, replace=replace)
             with database.write() as connection:
-                counts = edits.difference(*knowledge.edit(connection, change))
-                audit.add(connection, "command line", "knowledge_changed", imported=file_format, **counts)
+                before, after = knowledge.edit(connection, change)
+                detail = edits.audited(before, after)
+                audit.add(connection, "command line", "knowledge_changed", imported=file_format, **detail)
+    counts = edits.difference(before, after)
     text = "Added {added:,} triples and removed {removed:,}; the graph has {triples:,}.".format(**counts)
     print_result(counts, text, as_json)
 

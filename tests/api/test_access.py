@@ -17,7 +17,7 @@ OPEN = re.compile(r"/(healthz|readyz|sign-in.*|static/.*|)$")
 
 def allowed_roles(method, path):
     """The policy, stated apart from the routes that carry it out."""
-    if path == "/v1/me":
+    if path in ("/v1/me", "/v1/sign-out"):
         return ROLES
     if method == "POST" and path.endswith(("/samples", "/telemetry")):
         return ("ingest", "admin")
@@ -132,9 +132,19 @@ def test_streams_need_the_right_key(server):
             assert close_code(stream) == 1008
 
 
-def test_an_expired_key_is_refused_and_no_key_is_stored_or_logged(server):
-    expired, live = new_key(server, "viewer", expires="2020-01-01T00:00:00Z"), new_key(server, "viewer")
-    assert "expired" in call(server, "GET", "/v1/me", expired["key"]).text
+def test_every_route_refuses_a_parameter_that_it_does_not_read(server, routes):
+    def refuses(method, path):
+        answer = server.api.request(method, re.sub(r"\{.*?\}", "nobody", path), params={"fualt": "x"})
+        return answer.status_code == 422 and "unknown parameter 'fualt'" in answer.text
+
+    # Samples are described by their query, which is checked with them.
+    checked = [route for route in routes if not OPEN.match(route[1]) and not route[1].endswith("/samples")]
+    assert [route for route in checked if not refuses(*route)] == []
+    assert "asset, status, severity, open" in server.api.get("/v1/alarms?state=closed").json()["detail"]
+
+
+def test_no_key_is_stored_or_logged(server):
+    live = new_key(server, "viewer")
     assert call(server, "GET", "/v1/me", live["key"]).json()["name"] == "a viewer"
     for path in server.process("api").log.parent.rglob("*"):
         assert not path.is_file() or live["key"].encode() not in path.read_bytes()

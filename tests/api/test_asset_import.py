@@ -97,3 +97,81 @@ def test_a_templates_parts_lead_to_advice_for_that_part(template, sensor, fault,
     spec = AssetSpec.parse(TEMPLATES[template])
     advice = starter_advisor().advise(fault, kind=spec.kind, part=spec.sensors[sensor].part)
     assert part in [one.part for one in advice[:3]]
+
+
+FAN = {
+    "name": "East fan",
+    "shafts": {"motor": {}, "fan": {"driven_by": "motor", "gear": [23, 71], "blades": 8}},
+    "sensors": {
+        "de": {
+            "unit": "mm/s",
+            "orders": [3.1, 4.9, 2.0, 0.38],
+            "limits": [{"of": "rms", "above": {"minor": 1}}],
+        },
+        "nde": {"unit": "g", "bearing": "6203"},
+    },
+}
+
+
+def imported(plant, text, headers=None, **query):
+    return plant.api.post("/v1/assets/import", content=text, params=query, headers=headers)
+
+
+def test_a_list_changes_only_what_it_says_and_shows_that_first(plant):
+    plant.declare("fan", **FAN)
+    before = plant.api.get("/v1/assets/fan").json()
+    preview = imported(plant, "asset,site,name\nfan,North,\n", dry_run=True)
+    assert preview.json()["changes"] == {"fan": [{"place": ["site"], "before": None, "after": "North"}]}
+    assert plant.api.get("/v1/assets/fan").json() == before
+    done = imported(plant, "asset,site,name\nfan,North,\n", {"If-Match": preview.headers["ETag"]})
+    assert done.json() == preview.json()
+    assert plant.api.get("/v1/assets/fan").json() == before | {"site": "North"}
+
+    rows = "asset,sensor,bearing,limit_of,above_major,shaft,ratio\nfan,de,6205,rms,4,,\nfan,,,,,fan,3\n"
+    imported(plant, rows).raise_for_status()
+    fan = plant.api.get("/v1/assets/fan").json()
+    de, shaft = fan["sensors"]["de"], fan["shafts"]["fan"]
+    assert (de["unit"], de["bearing"], de.get("orders")) == ("mm/s", "6205", None)
+    assert [limit["above"] for limit in de["limits"]] == [{"minor": 1, "major": 4}]
+    assert (shaft["ratio"], shaft["blades"], shaft.get("gear")) == (3, 8, None)
+    assert fan["sensors"]["nde"] == before["sensors"]["nde"]
+
+
+def test_a_list_that_replaces_is_held_to_its_preview_and_the_audit_trail_can_undo_it(plant):
+    plant.declare("fan", **FAN)
+    stale = imported(plant, "asset,site\nfan,North\n", dry_run=True, replace=True)
+    assert ["sensors", "nde"] in [change["place"] for change in stale.json()["changes"]["fan"]]
+    plant.declare("fan", **FAN, line="Colleague's")
+    before = plant.api.get("/v1/assets/fan").json()
+    refused = imported(plant, "asset,site\nfan,North\n", {"If-Match": stale.headers["ETag"]}, replace=True)
+    assert refused.status_code == 412
+
+    imported(plant, "asset,site\nfan,North\n", replace=True).raise_for_status()
+    assert plant.api.get("/v1/assets/fan").json()["sensors"] == {}
+    kept = plant.items("/v1/audit", asset="fan")[0]["detail"]["before"]
+    assert plant.api.put("/v1/assets/fan", json=kept).json() == before
+
+
+def test_a_refusal_names_no_flag_that_a_list_does_not_have(plant):
+    assert "--" not in imported(plant, "asset;rpm\na;1.485\n").json()["detail"]
+
+
+def test_knowledge_and_bearing_imports_show_their_changes_and_keep_the_old_values(plant):
+    entry = "/v1/knowledge/entities/cause.own"
+    plant.api.put(entry, json={"class": "cause", "name": "Old words"}).raise_for_status()
+    file = plant.api.get("/v1/knowledge/export").text.replace("Old words", "New words")
+    preview = plant.api.post("/v1/knowledge/import?dry_run=true", content=file)
+    change = {"place": ["name"], "before": "Old words", "after": "New words"}
+    assert preview.json()["changes"] == {"cause.own": [change]}
+    assert plant.api.get(entry).json()["name"] == "Old words"
+    headers = {"If-Match": preview.headers["ETag"]}
+    assert plant.api.post("/v1/knowledge/import", content=file, headers=headers).json() == preview.json()
+    assert plant.api.post("/v1/knowledge/import", content=file, headers=headers).status_code == 412
+    assert plant.items("/v1/audit")[0]["detail"]["before"] == [["cause.own", "name", "Old words"]]
+
+    table = "designation,bpfo,bpfi,bsf,ftf\n22220,{},11.2,3.4,0.43\n"
+    plant.api.put("/v1/bearing-table", content=table.format(7.8)).raise_for_status()
+    for dry_run in (True, False):
+        answer = plant.api.put("/v1/bearing-table", content=table.format(7.9), params={"dry_run": dry_run})
+        assert [(each["before"], each["after"]) for each in answer.json()["changes"]] == [(7.8, 7.9)]
+    assert "7.8" in str(plant.items("/v1/audit")[0]["detail"]["before"])

@@ -69,7 +69,7 @@ def test_every_action_on_an_alarm_is_refused_once_a_colleague_has_decided(plant)
     bodies = {"feedback": {"verdict": "false_alarm"}, "work-order": {"work_order": "WO-1"}}
     for path, methods in plant.api.get("/openapi.json").json()["paths"].items():
         action = path.removeprefix("/v1/alarms/{alarm_id}/")
-        for method in methods.keys() - {"get"} if action not in (path, "close") else ():
+        for method in methods.keys() - {"get"} if action != path else ():
             asked = {"json": bodies.get(action, {}), "headers": building_on(opened)}
             assert plant.api.request(method, f"{address}/{action}", **asked).status_code == 412, action
     assert plant.api.get(address).json() == shelved.json()

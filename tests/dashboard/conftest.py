@@ -1,7 +1,43 @@
+"""With STETHOS_TEST_PAGES=services, every test here runs against the six services, not `stethos serve`."""
+
+import contextlib
+import os
+import uuid
+
 import pyarrow.parquet as pq
 import pytest
 
+from tests import processes
 from tests.browser import Tab, chromium
+from tests.connections import equipment
+from tests.connections.receivers import MailServer
+from tests.servers import new_settings
+
+
+@pytest.fixture(scope="session")
+def services(tmp_path_factory, stack):
+    """The six services, which read `broker` under `topic` and write to `mail`."""
+    folder, url = tmp_path_factory.mktemp("services"), stack.env("mosquitto")["STETHOS_TEST_MQTT_URL"]
+    with contextlib.ExitStack() as cleanup:
+        mail, topic = cleanup.enter_context(MailServer()), uuid.uuid4().hex
+        letters = {"from": "stethos@plant.example", "to": ["shift@plant.example"]}
+        plant_file = equipment.write_plant(
+            folder,
+            sources={"broker": {"type": "mqtt", "url": url, "topics": [{"topic": f"{topic}/{{asset}}"}]}},
+            outputs={"shift": {"type": "mail", "url": f"smtp+plain://127.0.0.1:{mail.port}", **letters}},
+        )
+        env = cleanup.enter_context(new_settings(stack)) | {"STETHOS_PLANT_FILE": plant_file}
+        deployment = cleanup.enter_context(processes.cluster(folder, env))
+        deployment.broker = cleanup.enter_context(equipment.MqttClient(url))
+        deployment.mail, deployment.topic = mail, topic
+        equipment.wait_state(deployment, "broker", "connected")
+        yield deployment
+
+
+@pytest.fixture(scope="session")
+def server(request):
+    is_services = os.environ.get("STETHOS_TEST_PAGES") == "services"
+    return request.getfixturevalue("services" if is_services else "server")
 
 
 # Playwright holds this thread's event loop while it runs, so it must not outlive a module.

@@ -165,8 +165,9 @@ def test_saving_an_asset_unchanged_keeps_its_whole_declaration(tab, server):
     tab.visit("/setup/new-asset")
     tab.fill(id="kept")
     tab.press("Save asset")
-    expect(page.locator(".problem")).to_contain_text("ID kept exists")
+    expect(page.locator(".problem")).to_contain_text("kept exists already")
     assert server.api.get("/v1/assets/kept").json() == before
+    tab.expect_refusals(412)
 
 
 def test_a_limit_typed_in_the_form_is_checked_and_what_is_missing_is_in_the_headline(tab, server):
@@ -195,7 +196,8 @@ def test_a_new_key_has_only_its_role_and_is_signed_out_when_revoked(tab, open_ta
     tab.fill(name="Night shift")
     tab.press("Create")
     key = page.get_by_role("dialog").locator("code").inner_text()
-    tab.press("Done")
+    expect(page.get_by_role("dialog")).to_have_count(1)
+    tab.press("OK")
 
     other = open_tab(server)
     viewer = other.sign_in(key)

@@ -42,8 +42,21 @@ def test_a_model_is_uploaded_assigned_explained_and_retired(tab, server, data, t
     expect(page.get_by_text("The discriminant model says")).to_be_visible()
     expect(page.get_by_role("columnheader", name="Median in training")).to_be_visible()
 
+    address = "/v1/assets/modelled/sensors/phases/model"
+    version = server.api.get(address).json()["model"]
+    for step in (None, version):
+        server.api.put(address, json={"version": step}).raise_for_status()
+    tab.visit("/setup/models")
+    card.get_by_role("button", name="Roll back").dblclick()
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("from Shorted turns to no model")
+    dialog.get_by_role("button", name="Roll back").dblclick()
+    expect(card).to_contain_text("No sensor runs it")
+    assert server.api.get(address).json()["previous"] == [version, None]
+
+    server.api.put(address, json={"version": version}).raise_for_status()
     tab.visit("/setup/models")
     for button in ("Take off", "Retire"):
         card.get_by_role("button", name=button).click()
-    tab.press("Retire")
+        dialog.get_by_role("button", name=button).click()
     expect(card).to_have_count(0)

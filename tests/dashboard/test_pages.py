@@ -4,10 +4,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser import DESK, TABLET
+from tests.browser import DESK, PHONE
 
 MARKUP = '<b class="leak">b</b><a href="/leak">&amp;</a>'
 LEAKS = ".leak, a[*|href='/leak']"
+OFF_SCREEN = """[...document.querySelectorAll("main :is(button, .button, td)")]
+    .filter((each) => each.getBoundingClientRect().right > innerWidth).map((each) => each.outerHTML)"""
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +47,7 @@ def violations(page):
     return [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] != "minor"]
 
 
-@pytest.mark.parametrize(("scheme", "viewport"), [("light", DESK), ("dark", TABLET)])
+@pytest.mark.parametrize(("scheme", "viewport"), [("light", DESK), ("dark", PHONE)])
 def test_every_page_is_accessible_fits_and_shows_markup_as_text(open_tab, server, pages, scheme, viewport):
     tab = open_tab(server, color_scheme=scheme, viewport=viewport)
     page = tab.page
@@ -60,6 +62,7 @@ def test_every_page_is_accessible_fits_and_shows_markup_as_text(open_tab, server
         expect(page.locator(".problem")).to_have_count(0)
         assert page.locator(LEAKS).count() == 0, address
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
+        assert page.evaluate(OFF_SCREEN) == [], address
         assert violations(page) == [], address
 
 
@@ -114,15 +117,27 @@ def test_knowledge_is_written_found_and_deleted(tab, server):
     expect(page.get_by_text("No entry matches")).to_be_visible()
 
 
-def test_a_failed_request_says_so_and_can_be_tried_again(tab, pages):
+def test_a_page_that_is_opened_during_an_outage_says_so_and_recovers_by_itself(tab, pages):
     page = tab.sign_in()
-    page.route("**/v1/keys", lambda route: route.fulfill(status=503, json={"detail": "the database is away"}))
-    tab.visit("/setup/keys")
-    expect(page.locator(".problem")).to_contain_text("The database is away")
-    page.unroute("**/v1/keys")
-    tab.press("Try again")
-    expect(page.get_by_role("table")).to_be_visible()
+
+    def away(route):
+        route.fulfill(status=503, json={"detail": "the database is away"})
+
+    # A part of a page, a whole page, a page's own script, and the check of the key.
+    for lost, address, shown in (
+        ("**/v1/keys", "/setup/keys", page.get_by_role("table")),
+        ("**/v1/bearings", "/setup/assets/marked", page.get_by_label("Asset ID")),
+        ("**/pages/alarms.js", "/alarms", page.get_by_role("heading", name="Alarms")),
+        ("**/v1/me", None, page.get_by_role("heading", name="Alarms")),
+    ):
+        page.route(lost, away)
+        tab.visit(address) if address else page.reload()
+        expect(page.locator(".problem")).to_contain_text(
+            "could not be loaded" if ".js" in lost else "is away"
+        )
+        page.unroute(lost)
+        expect(shown).to_be_visible()
     for address in ("/alarms/nothing", "/assets/nothing"):
         tab.visit(address)
         expect(page.locator("h1")).to_have_text("Not found")
-    tab.errors[:] = [error for error in tab.errors if "status of 503" not in error and "of 404" not in error]
+    tab.expect_refusals(404, 503)

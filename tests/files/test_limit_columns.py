@@ -40,8 +40,8 @@ def test_a_sheet_declares_what_the_same_yaml_would():
         ("band,above_major", "b,3", "band b needs either band_from_hz and band_to_hz, or band_from_order"),
         ("band_from_hz,band_to_hz", "10,20", "band_from_hz needs the band's name"),
         ("role", "current", "role needs a channel"),
-        ("channel,role", "x,hot", "role: Input should be 'vibration'"),
-        ("duty", "often", "duty: Input should be 'steady' or 'cyclic'"),
+        ("channel,role", "x,hot", "role: choose 'vibration'"),
+        ("duty", "often", "duty: choose 'steady' or 'cyclic'"),
     ],
 )
 def test_a_refusal_names_the_row_and_the_column(columns, cells, cause):

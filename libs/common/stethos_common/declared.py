@@ -5,6 +5,9 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from stethos_common.errors import BadInput
+from stethos_common.plain_causes import IDENTIFIER_PATTERN, plain_cause
+
+_PARTS_OF_A_REQUEST = ("body", "query", "path", "header")
 
 
 def _storable(text: str) -> str:
@@ -14,7 +17,7 @@ def _storable(text: str) -> str:
 
 
 # Identifiers end up in URLs, MQTT topics and file names, so they hold nothing special to any of them.
-Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=64)]
+Identifier = Annotated[str, StringConstraints(pattern=IDENTIFIER_PATTERN, max_length=64)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(_storable)]
 Note = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_storable)]
 Positive = Annotated[float, Field(gt=0, le=1e7)]
@@ -37,7 +40,9 @@ def describe_errors(errors: Any) -> str:
     """One line for pydantic's list of errors."""
     causes = []
     for error in errors[:3]:
-        place = ".".join(str(step) for step in error["loc"] if step != "body")
-        cause = error["msg"].removeprefix("Value error, ")
-        causes.append(f"{place}: {cause}" if place else cause)
+        steps = error["loc"]
+        if steps and steps[0] in _PARTS_OF_A_REQUEST:
+            steps = steps[1:]
+        place = ".".join(str(step) for step in steps if step != "[key]")
+        causes.append(f"{place}: {plain_cause(error)}" if place else plain_cause(error))
     return "; ".join(causes)

@@ -1,6 +1,7 @@
 """A list of assets in CSV: a row for each asset, or for its shafts, sensors, channels, bands or limits."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from stethos_common.assets import AssetSpec, ChannelSpec
@@ -9,6 +10,7 @@ from stethos_common.errors import BadInput, TooLarge
 from stethos_files import limit_columns, train_columns
 from stethos_files.columns import words
 from stethos_files.failures import naming
+from stethos_files.list_updates import updated
 from stethos_files.records import read_records
 
 MAX_ASSETS = 2000
@@ -49,7 +51,8 @@ class _Row(Declared):
     asset: Identifier
 
 
-def read_asset_list(data: bytes) -> dict[str, AssetSpec]:
+def read_asset_list(data: bytes, stored: Mapping[str, dict[str, Any]] | None = None) -> dict[str, AssetSpec]:
+    """An asset that is among the `stored` declarations keeps all that the list says nothing of."""
     declarations: dict[str, dict[str, Any]] = {}
     first_lines: dict[str, int] = {}
     shaft_lines: defaultdict[str, dict[str, int]] = defaultdict(dict)
@@ -74,7 +77,8 @@ def read_asset_list(data: bytes) -> dict[str, AssetSpec]:
         if len(declarations) > MAX_ASSETS:
             raise TooLarge(f"the list has over {MAX_ASSETS} assets: import it in parts")
     specs = {}
-    for asset, declaration in declarations.items():
+    for asset, listed in declarations.items():
+        declaration = updated((stored or {}).get(asset, {}), listed)
         with naming(f"asset {asset} (line {first_lines[asset]})"):
             train_columns.check_template_needs(declaration)
             train_columns.check_drivers(declaration, shaft_lines[asset])

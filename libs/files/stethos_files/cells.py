@@ -63,7 +63,9 @@ def is_comment(cell: Cell) -> bool:
     return isinstance(cell, str) and cell.startswith("#") and cell.casefold() not in NOT_MEASURED
 
 
-def find_decimal_mark(cells: Iterable[Cell], delimiter: str = "") -> str:
+def find_decimal_mark(
+    cells: Iterable[Cell], delimiter: str = "", *, remedy: str = "give the mark with --decimal"
+) -> str:
     """The mark that the numbers prove. `1,234` proves nothing: it passes only where semicolons part cells."""
     proofs = {".": 0, ",": 0}
     unproven = []
@@ -79,7 +81,7 @@ def find_decimal_mark(cells: Iterable[Cell], delimiter: str = "") -> str:
     if doubtful := next((text for text in unproven if usual not in text), None):
         raise BadInput(
             f"{doubtful!r} could hold a decimal mark or a thousands separator: "
-            "save whole numbers plainly, or give a recording's mark with --decimal"
+            f"save whole numbers plainly, or {remedy}"
         )
     return usual if unproven else "."
 

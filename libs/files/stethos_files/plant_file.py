@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from stethos_common.assets import AssetSpec
 from stethos_common.declared import Identifier
 from stethos_common.errors import BadInput
+from stethos_common.plain_causes import plain_cause
 from stethos_files.asset_files import load_yaml
 from stethos_files.failures import naming
 
@@ -108,7 +109,7 @@ class PlantFile:
             if self._needs_secrets or not (
                 isinstance(cause["input"], str) and _VARIABLE.search(cause["input"])
             ):
-                text = _PLAINER.get(cause["type"], cause["msg"].removeprefix("Value error, "))
+                text = _PLAINER.get(cause["type"]) or plain_cause(cause)
                 self.refuse([*place, *cause["loc"]], text)
 
     def _expanded(self, value: Any, place: Place) -> Any:

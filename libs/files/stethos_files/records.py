@@ -56,7 +56,8 @@ def read_records(
         records.append((line, {name: cell for name, cell in zip_longest(names, row, fillvalue="") if name}))
     if not records:
         raise BadInput("it has no rows below its header")
-    mark = find_decimal_mark((cells.get(name, "") for _, cells in records for name in numbers), delimiter)
+    numeric = (cells.get(name, "") for _, cells in records for name in numbers)
+    mark = find_decimal_mark(numeric, delimiter, remedy="add a zero to the end of a fraction")
     return [CsvRecord(line, cells, _numbers(cells, numbers, mark, line)) for line, cells in records]
 
 

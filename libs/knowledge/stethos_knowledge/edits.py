@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from stethos_common.changes import differences
 from stethos_common.errors import NotFound
+from stethos_knowledge.browse import values as entity_values
 from stethos_knowledge.graph import Graph
 from stethos_knowledge.ontology import ATTRIBUTES, INVERSES, RELATIONS, STRUCTURE, Triple
 from stethos_knowledge.rules import check, tidy
@@ -52,6 +54,25 @@ def merge(graph: Graph, imported: Mapping[Triple, str]) -> Graph:
 def difference(before: Graph, after: Graph) -> dict[str, Any]:
     added, removed = after.triples - before.triples, before.triples - after.triples
     return {"added": len(added), "removed": len(removed), "triples": len(after.triples)}
+
+
+def changes(before: Graph, after: Graph) -> dict[str, Any]:
+    """The entities that were `created` and `deleted`, and the `changes` of each that stays."""
+    touched = sorted({subject for subject, _, _ in before.triples ^ after.triples})
+    return {
+        "created": [entity for entity in touched if entity not in before],
+        "deleted": [entity for entity in touched if entity not in after],
+        "changes": {
+            entity: list(differences(entity_values(before, entity), entity_values(after, entity)))
+            for entity in touched
+            if entity in before and entity in after
+        },
+    }
+
+
+def audited(before: Graph, after: Graph) -> dict[str, Any]:
+    """What the audit trail keeps of a change: its size, and the triples that it removed or overwrote."""
+    return difference(before, after) | {"before": sorted(before.triples - after.triples) or None}
 
 
 def upgrade(old_starter: frozenset[Triple], current: frozenset[Triple], starter: Graph) -> Graph:

@@ -103,13 +103,15 @@ class Range:
         return np.sqrt(squares / len(self._mean)) / self._guard.limit
 
 
+def check_column_unit(column: InputColumn, channel: Channel) -> None:
+    if channel.unit and column.unit and channel.unit.casefold() != column.unit.casefold():
+        raise OutOfRange(f"the model takes {column.name} in {column.unit}, and this is in {channel.unit}")
+
+
 def _column_values(column: InputColumn, telemetry: Telemetry, rows: int) -> np.ndarray:
     for channel, values in zip(telemetry.channels, telemetry.values, strict=True):
         if channel.name.casefold() == column.name.casefold():
-            if channel.unit and column.unit and channel.unit.casefold() != column.unit.casefold():
-                raise OutOfRange(
-                    f"the model takes {column.name} in {column.unit}, and this is in {channel.unit}"
-                )
+            check_column_unit(column, channel)
             return values[-rows:]
     if column.context and telemetry.contexts:
         return np.array([getattr(context, column.context) for context in telemetry.contexts[-rows:]], float)

@@ -7,7 +7,7 @@ from stethos_common.assets import AssetSpec
 from stethos_common.bearings import MakersTable
 from stethos_common.designations import designation_of
 from stethos_store.inserts import upsert
-from stethos_store.positions import positions
+from stethos_store.positions import load, positions
 
 # No live source has this name, since an identifier holds no space.
 _SOURCE = "bearing table"
@@ -18,6 +18,10 @@ def put(connection: sa.Connection, table: MakersTable) -> None:
     connection.execute(positions.delete().where(positions.c.source == _SOURCE))
     rows = [{"source": _SOURCE, "key": design, "value": makers} for design, makers in table.designs.items()]
     upsert(connection, positions, rows)
+
+
+def get(connection: sa.Connection) -> MakersTable:
+    return msgspec.convert({"designs": load(connection, _SOURCE)}, MakersTable)
 
 
 def for_asset(connection: sa.Connection, spec: AssetSpec) -> MakersTable:

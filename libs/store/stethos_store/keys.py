@@ -14,6 +14,8 @@ from stethos_store.schema import Document, Moment, metadata
 
 REVISION = "keys"
 PREFIX = "sth_"
+# Starts the identifier of a key that a single sign-on made.
+SIGN_ON = "sso-"
 
 keys = sa.Table(
     "keys",
@@ -38,9 +40,12 @@ def create(
     role: str,
     assets: Sequence[str] | None = None,
     expires_us: int | None = None,
+    *,
+    is_sign_on: bool = False,
 ) -> tuple[str, str]:
     """The new key's identifier and its secret, which cannot be read again."""
-    key_id, secret = secrets.token_hex(8), PREFIX + secrets.token_urlsafe(32)
+    key_id = (SIGN_ON if is_sign_on else "") + secrets.token_hex(8)
+    secret = PREFIX + secrets.token_urlsafe(32)
     connection.execute(
         keys.insert().values(
             id=key_id,
@@ -65,6 +70,11 @@ def find(connection: sa.Connection, secret_digest: str) -> sa.Row[Any]:
 def listing(connection: sa.Connection) -> list[sa.Row[Any]]:
     unexpired = keys.c.expires.is_(None) | (keys.c.expires > now_us())
     return list(connection.execute(keys.select().where(unexpired).order_by(keys.c.created)))
+
+
+def lock(connection: sa.Connection) -> None:
+    """One revoker at a time, so that two admins cannot each count on the other's key."""
+    counters.advance(connection, REVISION)
 
 
 def revoke(connection: sa.Connection, key_id: str) -> str:

@@ -48,7 +48,7 @@ def get(connection: sa.Connection, version: str, *, lock: bool = False) -> Any:
     query = _LISTED.where(models.c.version == version)
     row = connection.execute(query.with_for_update() if lock else query).first()
     if row is None:
-        raise NotFound(f"unknown model {version!r}: upload it with POST /v1/models")
+        raise NotFound(f"unknown model {version!r}: it was retired, or was never uploaded")
     return row
 
 

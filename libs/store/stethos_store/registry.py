@@ -113,18 +113,22 @@ def valid_from(connection: sa.Connection, only: Collection[str] | None) -> dict[
 
 def outdated_latest(connection: sa.Connection) -> list[sa.Row[Any]]:
     """The `latest` rows that a removed sensor's last messages wrote after its removal."""
-    latest, judged = history.latest.c, history.assessments.c
-    received = sa.select(judged.received).where(
-        judged.asset == latest.asset, judged.sensor == latest.sensor, judged.time == latest.time
+    latest = history.latest.c
+    query = sa.select(history.latest, sensors.c.relearn_count, sensors.c.valid_from).where(
+        sensors.c.asset == latest.asset, sensors.c.sensor == latest.sensor, sensors.c.valid_from.is_not(None)
     )
-    query = sa.select(latest.asset, latest.sensor, latest.time, latest.body, sensors.c.relearn_count).where(
-        sensors.c.asset == latest.asset,
-        sensors.c.sensor == latest.sensor,
-        sensors.c.valid_from.is_not(None),
-        sensors.c.valid_from > received.scalar_subquery(),
-    )
+
+    def came_before_removal(row: sa.Row[Any]) -> bool:
+        moment: dict[str, Any] = {"sensor": row.sensor, "start_us": row.time, "end_us": row.time + 1}
+        judged = history.page(connection, row.asset, limit=1, **moment)
+        return any(each.received_us < row.valid_from for each in judged)
+
     # A successor may reuse one of those times.
-    return [row for row in connection.execute(query) if row.body.relearn_count < row.relearn_count]
+    return [
+        row
+        for row in connection.execute(query).all()
+        if row.body.relearn_count < row.relearn_count and came_before_removal(row)
+    ]
 
 
 def forget_latest(connection: sa.Connection, rows: Collection[sa.Row[Any]]) -> None:
@@ -134,25 +138,23 @@ def forget_latest(connection: sa.Connection, rows: Collection[sa.Row[Any]]) -> N
         )
 
 
+def documents(connection: sa.Connection) -> dict[str, dict[str, Any]]:
+    """Every declaration as it is stored, by asset."""
+    return {row.id: row.spec for row in declarations(connection)}
+
+
 def declare(
-    connection: sa.Connection, specs: Mapping[str, AssetSpec], actor: str, *, dry_run: bool = False
-) -> dict[str, list[str]]:
-    """Stores those that differ from what is stored. Gives the assets by what became of them."""
-    stored = {row.id: row.spec for row in declarations(connection)} if specs else {}
-    outcome: dict[str, list[str]] = {"created": [], "replaced": [], "unchanged": []}
-    for asset_id, spec in sorted(specs.items()):
-        change = spec.change_from(stored.get(asset_id))
-        outcome[change].append(asset_id)
-        if change != "unchanged" and not dry_run:
-            put(connection, asset_id, spec)
-            audit.add(connection, actor, "asset_declared", asset=asset_id)
-    return outcome
+    connection: sa.Connection, asset_id: str, spec: AssetSpec, actor: str, before: dict[str, Any] | None
+) -> None:
+    """Under `lock`. The audit trail keeps the declaration that this one replaces."""
+    put(connection, asset_id, spec)
+    audit.add(connection, actor, "asset_declared", asset=asset_id, before=before)
 
 
 def get(connection: sa.Connection, asset_id: str) -> Asset:
     row = connection.execute(assets.select().where(assets.c.id == asset_id)).first()
     if row is None:
-        raise NotFound(f"unknown asset {asset_id!r}: declare it first with PUT /v1/assets/{asset_id}")
+        raise NotFound(f"unknown asset {asset_id!r}: check its spelling, or declare it first")
     spec = AssetSpec.parse(row.spec)
     declared = {TELEMETRY_SENSOR: SensorSpec()} | spec.sensors
     makers = bearing_tables.for_asset(connection, spec)

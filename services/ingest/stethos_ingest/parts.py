@@ -20,11 +20,10 @@ from stethos_runtime.jobs import Job, every
 from stethos_runtime.links import Link, Reporter
 from stethos_runtime.platform import Platform
 from stethos_runtime.web.server import Parts
-from stethos_store import registry
+from stethos_store import plant_assets
 
 # It always runs, and needs no entry in the plant file.
 SENDERS = "senders"
-PLANT_FILE_ACTOR = "plant file"
 # A type's module is imported only if the plant file uses it.
 KINDS = {
     "mqtt": "stethos_ingest.sources.mqtt:MqttSource",
@@ -101,4 +100,4 @@ def _source_parts(platform: Platform, gateway: Gateway, *, on_kafka: bool) -> Pa
 
 def _declare_assets(platform: Platform, assets: Mapping[str, AssetSpec]) -> None:
     with platform.database.write() as connection:
-        registry.declare(connection, assets, PLANT_FILE_ACTOR)
+        plant_assets.declare(connection, assets)

@@ -15,6 +15,7 @@ from stethos_common.limits import MAX_BODY_BYTES
 from stethos_runtime.access import Caller, Forbidden, Role, Unauthenticated
 from stethos_runtime.platform import Platform
 from stethos_runtime.web.guard import BODY_LIMIT, CALLER, bearer
+from stethos_runtime.web.parameters import refuse_unknown_parameters
 
 FIRST_MESSAGE_TIMEOUT_S = 10
 MAX_FIRST_MESSAGE = 64 * 1024
@@ -38,6 +39,7 @@ def _needs(*roles: Role, whole_plant: bool = False) -> Callable[[Request], Await
             caller.check_asset(request.path_params["asset"])
         elif whole_plant and caller.assets is not None:
             raise Forbidden("this key is limited to some assets, and this concerns the whole plant")
+        refuse_unknown_parameters(request)
         return caller
 
     return caller_with_role

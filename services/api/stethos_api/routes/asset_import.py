@@ -6,12 +6,15 @@ from typing import Any
 from fastapi import APIRouter, Request
 from msgspec.structs import asdict
 
+from stethos_api.versions import Expected, versioned
+from stethos_common.assets import AssetSpec
 from stethos_common.bearings import CATALOGUE
+from stethos_common.changes import differences
 from stethos_common.templates import NEEDS, TEMPLATES
 from stethos_files.asset_lists import read_asset_list
 from stethos_runtime.web.dependencies import Admin, Shared, Viewer
 from stethos_runtime.web.responses import Json
-from stethos_store import registry
+from stethos_store import alarms, registry
 
 router = APIRouter(prefix="/v1", tags=["assets"])
 
@@ -36,12 +39,45 @@ def list_bearings(_: Viewer) -> Json:
 
 
 @router.post("/assets/import", openapi_extra=_CSV_BODY)
-async def import_assets(request: Request, platform: Shared, caller: Admin, dry_run: bool = False) -> Json:
-    """Declares every asset of a CSV list, or none. An asset that exists is replaced, as by PUT."""
+async def import_assets(
+    request: Request,
+    platform: Shared,
+    caller: Admin,
+    expected: Expected,
+    dry_run: bool = False,
+    replace: bool = False,
+) -> Json:
+    """Declares every asset of a CSV list, or none.
 
-    def declare(body: bytes) -> dict[str, Any]:
-        specs = read_asset_list(body)
-        with platform.database.write() as connection:
-            return registry.declare(connection, specs, caller.name, dry_run=dry_run)
+    An asset that exists keeps what the list says nothing of, unless `replace` is set. With a dry run's `ETag`
+    as `If-Match`, it makes the changes that the dry run showed, or none.
+    """
 
-    return Json(await asyncio.to_thread(declare, await request.body()))
+    def declare(body: bytes) -> Json:
+        with platform.database.read() if dry_run else platform.database.write() as connection:
+            if not dry_run:
+                registry.lock(connection)
+            stored = registry.documents(connection)
+            specs = read_asset_list(body, None if replace else stored)
+            outcome = _outcome(specs, stored)
+            expected.check(outcome, "an asset of this list")
+            if not dry_run:
+                alarms.lock_latest(connection, outcome["replaced"])
+                for asset in outcome["created"] + outcome["replaced"]:
+                    registry.declare(connection, asset, specs[asset], caller.name, stored.get(asset))
+                who = {"public_url": platform.settings.url, "actor": caller.name}
+                alarms.close_removed(connection, outcome["replaced"], **who)
+        return versioned(outcome, outcome)
+
+    return await asyncio.to_thread(declare, await request.body())
+
+
+def _outcome(specs: dict[str, AssetSpec], stored: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    outcome: dict[str, Any] = {"created": [], "replaced": [], "unchanged": [], "changes": {}}
+    for asset, spec in sorted(specs.items()):
+        change = spec.change_from(stored.get(asset))
+        outcome[change].append(asset)
+        if change == "replaced":
+            before = AssetSpec.parse(stored[asset]).model_dump(mode="json")
+            outcome["changes"][asset] = list(differences(before, spec.model_dump(mode="json")))
+    return outcome

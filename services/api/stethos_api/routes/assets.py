@@ -87,9 +87,8 @@ def put_asset(
     """Declares the asset, or replaces its declaration. A changed unit or bearing starts new baselines."""
     with platform.database.write() as connection:
         before = _lock_declaration(connection, asset, expected)
-        registry.put(connection, asset, spec)
+        registry.declare(connection, asset, spec, caller.name, before)
         alarms.close_removed(connection, [asset], public_url=platform.settings.url, actor=caller.name)
-        audit.add(connection, caller.name, "asset_declared", asset=asset, before=before)
         return _stored(connection, asset)
 
 

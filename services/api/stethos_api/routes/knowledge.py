@@ -142,14 +142,34 @@ def export(platform: Shared, _: Viewer, file_format: FileFormat = "yaml") -> Res
     "/import", openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
 )
 async def import_file(
-    request: Request, platform: Shared, caller: Admin, file_format: FileFormat = "yaml", replace: bool = False
+    request: Request,
+    platform: Shared,
+    caller: Admin,
+    expected: Expected,
+    file_format: FileFormat = "yaml",
+    replace: bool = False,
+    dry_run: bool = False,
 ) -> Json:
-    """The body is the file. It is added to the graph, or with `replace` becomes the graph; all or nothing."""
+    """The body is the file. It is added to the graph, or with `replace` becomes the graph; all or nothing.
+
+    With a dry run's `ETag` as `If-Match`, it makes the changes that the dry run showed, or none.
+    """
     data = await read_body(request, formats.MAX_IMPORT_BYTES)
 
     def load() -> Json:
-        change = formats.importing(data, file_format, _advisor(platform).graph, replace=replace)
-        return Json(edits.difference(*_edit(platform, caller, change, imported=file_format)))
+        present = _advisor(platform).graph
+        change = formats.importing(data, file_format, present, replace=replace)
+
+        def checked(graph: Graph) -> Graph:
+            changed = change(graph)
+            expected.check(edits.changes(graph, changed), "an entry of this file")
+            return changed
+
+        graphs = (
+            (present, change(present)) if dry_run else _edit(platform, caller, checked, imported=file_format)
+        )
+        outcome = edits.changes(*graphs)
+        return versioned(edits.difference(*graphs) | outcome, outcome)
 
     return await run_in_threadpool(load)
 
@@ -165,9 +185,7 @@ def _edit(
     with platform.database.write() as connection:
         before, after = knowledge.edit(connection, change)
         if before.triples != after.triples:
-            audit.add(
-                connection, caller.name, "knowledge_changed", **detail, **edits.difference(before, after)
-            )
+            audit.add(connection, caller.name, "knowledge_changed", **detail, **edits.audited(before, after))
     return before, after
 
 

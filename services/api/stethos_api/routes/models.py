@@ -11,9 +11,11 @@ from stethos_api.routes.alarms import AlarmId, visible_alarm
 from stethos_api.versions import Expected, Precondition, versioned
 from stethos_common.clock import to_iso, to_us
 from stethos_common.declared import Declared, Identifier, Name
-from stethos_common.errors import NotFound
+from stethos_common.errors import BadInput, NotFound
 from stethos_models.bundle import load
+from stethos_models.conform import OutOfRange
 from stethos_models.explanation import explain
+from stethos_models.fit import check_fit
 from stethos_runtime import classifiers
 from stethos_runtime.access import Caller
 from stethos_runtime.platform import Platform
@@ -111,6 +113,16 @@ def get_assignment(asset: Identifier, sensor: Identifier, platform: Shared, _: V
         return _assignment(connection, asset, sensor)
 
 
+def _check_fit(connection: sa.Connection, asset: str, sensor: str, version: str) -> None:
+    spec, profile = registry.get(connection, asset).sensor(sensor)
+    kept = waveforms.listing(connection, asset, sensor, limit=1)
+    last = waveforms.get(connection, asset, sensor, kept[0].time) if kept else None
+    try:
+        check_fit(load(models.archive(connection, version)), spec, profile, last)
+    except OutOfRange as cause:
+        raise BadInput(f"this model could never judge {asset}/{sensor}: {cause}") from None
+
+
 def _assign(
     platform: Platform,
     caller: Caller,
@@ -124,6 +136,8 @@ def _assign(
     with platform.database.write() as connection:
         _lock_assignment(connection, asset, sensor, expected)
         models.assign(connection, asset, sensor, body.version, shadow=shadow)
+        if body.version:
+            _check_fit(connection, asset, sensor, body.version)
         action = "shadow_model_assigned" if shadow else "model_assigned"
         audit.add(connection, caller.name, action, asset=asset, sensor=sensor, version=body.version)
         return _assignment(connection, asset, sensor)

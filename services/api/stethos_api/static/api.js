@@ -2,10 +2,17 @@
 
 import { session, signOut } from "./session.js";
 
+const LONGEST_PAGE = 10_000;
+
 export class Refusal extends Error {
   constructor(status, detail) {
     super(detail);
     this.status = status;
+  }
+
+  /** Whether the same request may succeed later: the server, or what it stands on, is away. */
+  get isOutage() {
+    return [0, 502, 503, 504].includes(this.status);
   }
 }
 
@@ -35,7 +42,7 @@ export async function request(method, address, { query, body, key = session.key,
   if (response.ok) return response;
   if (response.status === 401 && session.caller) signOut();
   const { detail } = await response.json().catch(() => ({}));
-  throw new Refusal(response.status, detail ?? `The server answered ${response.status}.`);
+  throw new Refusal(response.status, detail ?? `The server could not do this (error ${response.status}). Try again, or tell whoever runs Stethos.`);
 }
 
 export async function send(method, address, body, query, headers) {
@@ -47,3 +54,9 @@ export async function send(method, address, body, query, headers) {
 
 export const get = (address, query) => send("GET", address, undefined, query);
 export const items = async (address, query) => (await get(address, query)).items;
+
+/** Every item of a list, however many pages it takes. */
+export async function everyItem(address, query) {
+  const { items: found, next } = await get(address, { limit: LONGEST_PAGE, ...query });
+  return next ? found.concat(await everyItem(address, { ...query, cursor: next })) : found;
+}

@@ -1,11 +1,16 @@
 // Shows the page that the address names after its `#`.
 
+import { Refusal } from "./api.js";
 import { fill, h } from "./dom.js";
+import { openDialog } from "./parts/forms.js";
 import { empty, loading, problem } from "./parts/states.js";
+import { unsaved } from "./unsaved.js";
 
 const PAGES = [
   [/^\/?$/, "fleet"],
   [/^\/assets\/([^/]+)$/, "asset"],
+  [/^\/assets\/([^/]+)\/sisters$/, "sisters"],
+  [/^\/work$/, "work"],
   [/^\/alarms$/, "alarms"],
   [/^\/alarms\/([^/]+)$/, "alarm"],
   [/^\/diagnose$/, "diagnose"],
@@ -40,22 +45,25 @@ async function content() {
     ];
   const id = address.match(pattern)[1];
   const page = await import(`./pages/${name}.js`).catch((cause) => {
-    throw new Error("This part of the dashboard could not be loaded from the server.", { cause });
+    // A browser does not ask again for a module that failed, until it reloads.
+    const refusal = new Refusal(0, "This part of the dashboard could not be loaded from the server.");
+    throw cause instanceof TypeError ? Object.assign(refusal, { needsReload: true }) : cause;
   });
   return page.default({ id: id && decodeURIComponent(id), query });
 }
 
 export async function show(main) {
   const own = ++visit;
-  document.querySelector("dialog")?.close();
+  for (const open of document.querySelectorAll("dialog")) open.close();
   fill(main, loading());
   const shown = await content().catch((error) => [
     h("h1", error.status === 404 ? "Not found" : "This page cannot be shown"),
-    problem(error, () => (error.status === undefined ? location.reload() : show(main))),
+    problem(error, () => (error.needsReload ? location.reload() : show(main))),
   ]);
   if (own !== visit) return;
   fill(main, shown);
   document.title = `${main.querySelector("h1")?.textContent ?? "Dashboard"} · Stethos`;
   if (own > 1) main.focus({ preventScroll: true });
   scrollTo(0, 0);
+  if (unsaved("dialog")) openDialog(unsaved("dialog"));
 }

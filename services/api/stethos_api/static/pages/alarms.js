@@ -12,7 +12,11 @@ import { remember } from "../router.js";
 const ROWS_AT_ONCE = 100;
 const MOST_ROWS = 10_000;
 const LISTS = {
-  open: { name: "Open", query: { open: true }, none: "No alarm is open." },
+  open: {
+    name: "Open",
+    query: { status: ["unacknowledged", "acknowledged", "cleared"] },
+    none: "No alarm is open, apart from any under Muted.",
+  },
   unacknowledged: {
     name: "To acknowledge",
     query: { status: "unacknowledged" },

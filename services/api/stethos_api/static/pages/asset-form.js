@@ -1,15 +1,19 @@
 // Declares an asset, or changes its declaration.
 
-import { get, items, path, send } from "../api.js";
+import { get, items, path } from "../api.js";
+import { merged } from "../changes.js";
 import { fill, h } from "../dom.js";
+import { draft } from "../draft.js";
 import { words } from "../format.js";
+import { declarationOf } from "../parts/declarations.js";
 import { amount, IDENTIFIER, namedRows } from "../parts/field-rows.js";
-import { ask, form, input, select, values } from "../parts/forms.js";
+import { ask, form, input, select, typedIn, values } from "../parts/forms.js";
 import { card, heading } from "../parts/layout.js";
 import { sensorFields } from "../parts/sensor-fields.js";
 import { empty } from "../parts/states.js";
 import { trainFields } from "../parts/train-fields.js";
 import { may } from "../session.js";
+import { discard, keepUnsaved, unsaved } from "../unsaved.js";
 import { CRITICALITIES, DUTIES } from "../vocabulary.js";
 
 const KINDS = ["motor", "pump", "fan", "gearbox", "spindle", "robot", "machine"];
@@ -51,73 +55,94 @@ function machineFields(id, spec) {
   ];
 }
 
-function deleteButton(id) {
-  async function remove() {
-    await send("DELETE", path`v1/assets/${id}`);
-    location.hash = "#/setup";
+function deleteButton(asset, leave) {
+  function onclick() {
+    const write = draft(asset, declarationOf);
+    async function remove() {
+      await write("DELETE", path`v1/assets/${asset.id}`);
+      leave();
+    }
+    const warning = h("p", "Its alarms are closed, and its samples are refused from now on.");
+    ask(`Delete ${asset.id}?`, warning, "Delete", remove, { isDestructive: true });
   }
-  const onclick = () =>
-    ask(
-      `Delete ${id}?`,
-      h("p", "Its alarms are closed, and its samples are refused from now on."),
-      "Delete",
-      remove,
-    );
   return h("button.danger", { type: "button", onclick }, "Delete asset");
 }
 
-export default async function assetForm({ id }) {
-  const top = heading(id ? `Edit ${id}` : "Add an asset", { above: h("a", { href: "#/setup" }, "Set-up") });
-  if (!may("admin")) return [top, card(null, empty("Only an admin key can declare assets."))];
-  const [spec, catalogue, templates] = await Promise.all([
-    id ? get(path`v1/assets/${id}`) : {},
-    items("v1/bearings"),
-    items("v1/asset-templates"),
-  ]);
-  const bearings = catalogue.map((each) => each.designation);
-  const [machine, sensorList] = [card("Machine", machineFields(id, spec)), h("div.region")];
-  const trainCard = h("div.region");
-  let sensors, train;
+/** `asset` is null for a new one. */
+function declarationForm(asset, bearings, templates) {
+  const machine = card("Machine", machineFields(asset?.id, asset ?? {}));
+  const [trainCard, sensorList] = [h("div.region"), h("div.region")];
+  const [refillMachine, refillTrain] = [typedIn(machine), typedIn(trainCard)];
+  let sensors, train, untouchedSensors;
 
-  /** From the asset as it is declared, or from a template. */
-  function startWith({ sensors: known = { de: NEW_SENSOR }, shafts = {}, needs = [] } = {}) {
+  function drawSensors(known, shafts) {
     const fields = (name, each) => sensorFields(name, each, bearings, Object.keys(shafts));
-    train = trainFields(shafts, needs);
-    fill(trainCard, Object.keys(shafts).length > 0 && card("Train", train.content));
-    machine.querySelector("[name=rpm]").required = needs.includes("rpm");
     sensors = namedRows("Sensor", known, fields, NEW_SENSOR);
     fill(sensorList, sensors.content);
   }
 
+  /** From the asset as it is declared, or from a template. */
+  function startWith({ sensors: known = { de: NEW_SENSOR }, shafts = {}, needs = [] }) {
+    train = trainFields(shafts, needs);
+    fill(trainCard, Object.keys(shafts).length > 0 && card("Train", train.content));
+    machine.querySelector("[name=rpm]").required = needs.includes("rpm");
+    drawSensors(known, shafts);
+    untouchedSensors = sensors.read();
+  }
+
+  /** What was typed stays, and the template supplies the rest. */
   function onchange({ target }) {
-    const template = templates.find((each) => each.template === target.value);
-    if (template) machine.querySelector("[name=kind]").value = template.kind;
-    machine.querySelector("[name=duty]").value = template?.duty ?? "";
-    machine.querySelector("[name=supply]").value = template?.supply ?? "";
+    const template = templates.find((each) => each.template === target.value) ?? {};
+    for (const name of ["kind", "duty", "supply"])
+      machine.querySelector(`[name=${name}]`).value = template[name] ?? "";
+    const before = untouchedSensors;
+    const typed = Object.fromEntries(sensors.entries().map(([name = "", sensor]) => [name, sensor]));
     startWith(template);
+    const kept = Object.entries(merged(before, typed, untouchedSensors)).filter(([, sensor]) => sensor);
+    drawSensors(Object.fromEntries(kept), template.shafts ?? {});
+    refillMachine();
+    refillTrain();
   }
 
-  async function save() {
-    const { id: named, ...declared } = values(machine);
-    const isTaken = !id && (await items("v1/fleet", { asset: named })).length > 0;
-    if (isTaken) throw new Error(`an asset with the ID ${named} exists: choose another, or edit that one`);
-    // Fields that the form does not show stay as they were. A blank one is undefined, and so is left out.
-    const { id: _id, out_of_service: _isOut, out_of_service_until: _until, ...kept } = spec;
-    const parts = { shafts: train.read(), sensors: sensors.read() };
-    await send("PUT", path`v1/assets/${named}`, { ...kept, ...declared, ...parts });
-    location.hash = path`#/assets/${named}`;
+  function read() {
+    const { id: _id, ...declared } = values(machine);
+    return { ...declared, shafts: train.read(), sensors: sensors.read() };
   }
 
-  startWith(spec);
+  startWith(asset ?? {});
+  const [opened, write] = [read(), draft(asset, declarationOf)];
+
+  async function save({ id }) {
+    // Whatever was not changed here stays as it is stored, a colleague's changes too.
+    const body = (latest) => (latest ? merged(opened, read(), declarationOf(latest)) : read());
+    await write("PUT", path`v1/assets/${id}`, body);
+    location.hash = path`#/assets/${id}`;
+  }
+
   const starts = [["", "One accelerometer"], ...worded(templates.map((each) => each.template))];
   const content = [
-    !id && card(null, h("div.fields", select("Start from", "template", starts, { onchange }))),
+    !asset && card(null, h("div.fields", select("Start from", "template", starts, { onchange }))),
     machine,
     trainCard,
     card("Sensors", sensorList),
   ];
-  return [
-    top,
-    form(content, "Save asset", save, h("a.button", { href: "#/setup" }, "Cancel"), id && deleteButton(id)),
-  ];
+  const leave = () => (discard(element), (location.hash = "#/setup"));
+  const cancel = h("button", { type: "button", onclick: leave }, "Cancel");
+  const element = form(content, "Save asset", save, cancel, asset && deleteButton(asset, leave));
+  return keepUnsaved(element);
+}
+
+export default async function assetForm({ id }) {
+  const top = heading(id ? `Edit ${id}` : "Add an asset", { above: h("a", { href: "#/setup" }, "Set-up") });
+  if (!may("admin", id))
+    return [top, card(null, empty(`Only an admin key for ${id ? "this asset" : "the whole plant"} can do this.`))];
+  const left = unsaved("form");
+  if (left) return [top, h("p", { role: "status" }, "These changes are not saved yet. Cancel discards them."), left];
+  const [asset, catalogue, templates] = await Promise.all([
+    id ? get(path`v1/assets/${id}`) : null,
+    items("v1/bearings"),
+    items("v1/asset-templates"),
+  ]);
+  const bearings = catalogue.map((each) => each.designation);
+  return [top, declarationForm(asset, bearings, templates)];
 }

@@ -1,53 +1,79 @@
 // The declared assets.
 
-import { get, path, send } from "../api.js";
-import { h } from "../dom.js";
-import { joined, number, words } from "../format.js";
-import { ask, input } from "../parts/forms.js";
+import { everyItem, path } from "../api.js";
+import { fill, h } from "../dom.js";
+import { count, joined, number, words } from "../format.js";
+import { input } from "../parts/forms.js";
+import { importDialog } from "../parts/import-dialog.js";
 import { card, sectionHeading, table, twoLines } from "../parts/layout.js";
 import { empty, watched } from "../parts/states.js";
 import { assetLink } from "../parts/tables.js";
+import { remember } from "../router.js";
+import { byName, hasWords } from "../searching.js";
 import { may } from "../session.js";
 
-const ROWS_AT_ONCE = 200;
-const MOST_ROWS = 10_000;
+// More than a screen holds. Searching still covers them all.
+const ROWS_AT_ONCE = 100;
 
 const describe = ([name, { unit, bearing }]) =>
   unit || bearing ? `${name} (${joined(unit, bearing)})` : name;
 
 const COLUMNS = {
-  Asset: (asset) => twoLines(assetLink(asset.id, asset.name), asset.id),
+  "Asset|wide": (asset) => twoLines(assetLink(asset.id, asset.name), asset.id),
   Kind: (asset) => twoLines(words(asset.kind), asset.rpm && `${number(asset.rpm)} rpm`),
   Place: (asset) => joined(asset.site, asset.line) || "–",
   Sensors: (asset) => Object.entries(asset.sensors).map(describe).join(", ") || "Telemetry only",
   "Change|end": ({ id }) =>
-    may("admin")
+    may("admin", id)
       ? h("a.button", { href: path`#/setup/assets/${id}`, "aria-label": `Edit ${id}` }, "Edit")
       : "–",
 };
 
-function importList() {
-  const hint =
-    "A row for each sensor, with the columns asset, name, kind, rpm, sensor, unit and bearing. An asset that exists is replaced.";
-  const file = input("CSV file", "file", { type: "file", accept: ".csv,.txt", required: true, hint });
-  ask("Import assets", file, "Import", () =>
-    send("POST", "v1/assets/import", file.querySelector("input").files[0]),
-  );
-}
+const searched = ({ id, name, kind, site, line, external_id: external, sensors }) =>
+  joined(id, name, kind, site, line, external, ...Object.entries(sensors).map(describe));
 
-export default function assets() {
-  let limit = ROWS_AT_ONCE;
-  function draw({ items, next }) {
-    const onclick = () => ((limit = Math.min(2 * limit, MOST_ROWS)), region.refresh());
-    return [
-      card(null, items.length ? table("Assets", COLUMNS, items) : empty("No asset is declared yet.")),
-      next && h("div.actions", h("button", { onclick }, "Show more")),
-    ];
+const importList = () =>
+  importDialog("Import assets", "v1/assets/import", {
+    accept: ".csv,.txt",
+    hint: "CSV, with a row for each asset or sensor, and columns such as asset, name, kind, rpm, sensor, unit and bearing.",
+    replacing: "Also remove from a listed asset whatever its rows leave out",
+  });
+
+export default function assets({ query }) {
+  const list = h("div.region");
+  let [declared, search, limit] = [[], query.search ?? "", ROWS_AT_ONCE];
+
+  function draw() {
+    const found = declared.filter((asset) => hasWords(searched(asset), search));
+    const none = declared.length ? "No asset matches." : "No asset is declared yet.";
+    const onclick = () => ((limit += ROWS_AT_ONCE), draw());
+    const shown = `The first ${limit} of ${count(found.length, "asset")}`;
+    return fill(
+      list,
+      card(null, found.length ? table("Assets", COLUMNS, found.slice(0, limit)) : empty(none)),
+      found.length > limit && h("div.actions", h("button", { onclick }, "Show more"), h("span.small", shown)),
+    );
   }
-  const region = watched(() => get("v1/assets", { limit }), draw, { everyS: 60 });
+
+  function oninput({ target }) {
+    [search, limit] = [target.value, ROWS_AT_ONCE];
+    remember({ search });
+    draw();
+  }
+
+  function update(latest) {
+    declared = latest.toSorted((one, other) => byName(one.id, other.id));
+    return draw();
+  }
+
   const actions = [
     h("button", { onclick: importList }, "Import CSV"),
     h("a.button.primary", { href: "#/setup/new-asset" }, "Add asset"),
   ];
-  return [sectionHeading("Set-up", may("admin") && actions), region];
+  const placeholder = "Name, place, sensor or bearing";
+  return [
+    sectionHeading("Set-up", may("admin") && actions),
+    h("div.filters", input("Search", "search", { type: "search", placeholder, value: search, oninput })),
+    watched(() => everyItem("v1/assets"), update, { everyS: 60 }),
+  ];
 }

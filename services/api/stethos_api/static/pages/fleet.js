@@ -10,6 +10,7 @@ import { card, heading, table, tag, twoLines, when } from "../parts/layout.js";
 import { empty, watched } from "../parts/states.js";
 import { preloadPlotly } from "../plots/plot.js";
 import { remember } from "../router.js";
+import { byName, hasWords } from "../searching.js";
 import { may } from "../session.js";
 import { SEVERITIES } from "../vocabulary.js";
 
@@ -56,11 +57,7 @@ function matches(asset, { search = "", site, line }) {
     place(asset),
     ...asset.alarms.map((alarm) => words(alarm.fault)),
   );
-  const isFound = search
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => text.toLowerCase().includes(word));
-  return isFound && (!site || asset.site === site) && (!line || asset.line === line);
+  return hasWords(text, search) && (!site || asset.site === site) && (!line || asset.line === line);
 }
 
 function firstSteps() {
@@ -106,7 +103,7 @@ export default function fleet({ query: filter }) {
 
   function drawPlaces() {
     const names = (field) =>
-      [...new Set([...assets.map((asset) => asset[field]), filter[field]])].filter(Boolean).sort();
+      [...new Set([...assets.map((asset) => asset[field]), filter[field]])].filter(Boolean).sort(byName);
     const lists = Object.entries({ site: names("site"), line: names("line") });
     if (offered === JSON.stringify(lists)) return;
     offered = JSON.stringify(lists);

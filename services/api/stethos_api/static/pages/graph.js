@@ -1,10 +1,12 @@
 // Browses the knowledge graph, one entry and its neighbours at a time.
 
-import { get, path, request, send } from "../api.js";
+import { get, path, request } from "../api.js";
 import { download, h } from "../dom.js";
+import { draft } from "../draft.js";
 import { count, words } from "../format.js";
 import { editEntity } from "../parts/entity-form.js";
 import { action, ask, input, select } from "../parts/forms.js";
+import { importDialog } from "../parts/import-dialog.js";
 import { card, facts, sectionHeading, tag } from "../parts/layout.js";
 import { empty, watched } from "../parts/states.js";
 import { may } from "../session.js";
@@ -43,16 +45,14 @@ function finder(ontology) {
   return card("Entries", [h("div.fields", fields), region]);
 }
 
-function remove({ id, name, neighbours }) {
-  ask(
-    `Delete “${name}”?`,
-    h("p", `Its ${count(neighbours.length, "link")} will go with it.`),
-    "Delete",
-    async () => {
-      await send("DELETE", path`v1/knowledge/entities/${id}`);
-      location.hash = "#/knowledge/graph";
-    },
-  );
+function remove(entity) {
+  const save = draft(entity, ({ values }) => values);
+  async function submit() {
+    await save("DELETE", path`v1/knowledge/entities/${entity.id}`);
+    location.hash = "#/knowledge/graph";
+  }
+  const warning = h("p", `Its ${count(entity.neighbours.length, "link")} will go with it.`);
+  ask(`Delete “${entity.name}”?`, warning, "Delete", submit, { isDestructive: true });
 }
 
 function entry(entity, ontology) {
@@ -82,21 +82,13 @@ function entry(entity, ontology) {
   return card(entity.name, content, buttons);
 }
 
-function importFile() {
-  const hint = "YAML, CSV, Excel or Turtle. It is added to the graph, all or nothing.";
-  const field = input("File", "file", {
-    type: "file",
+const importFile = () =>
+  importDialog("Import knowledge", "v1/knowledge/import", {
     accept: ".yaml,.yml,.csv,.xlsx,.ttl",
-    required: true,
-    hint,
+    hint: "YAML, CSV, Excel or Turtle. It is added to the graph, all or nothing.",
+    replacing: "Also remove from the graph whatever the file lacks",
+    queryOf: ({ name }) => ({ format: name.split(".").at(-1).toLowerCase().replace("yml", "yaml") }),
   });
-  ask("Import knowledge", field, "Import", () => {
-    const [file] = field.querySelector("input").files;
-    return send("POST", "v1/knowledge/import", file, {
-      format: file.name.split(".").at(-1).toLowerCase().replace("yml", "yaml"),
-    });
-  });
-}
 
 export default async function graph({ id }) {
   const load = () => get(path`v1/knowledge/entities/${id}`);

@@ -1,9 +1,9 @@
 // Keys for people and machines.
 
 import { items, path, send } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { moment, words } from "../format.js";
-import { ask, dialog, input, select } from "../parts/forms.js";
+import { ask, checkbox, input, select, tell } from "../parts/forms.js";
 import { card, sectionHeading, table } from "../parts/layout.js";
 import { empty, watched } from "../parts/states.js";
 import { may, session } from "../session.js";
@@ -15,16 +15,26 @@ const ROLES = [
   ["ingest", "Ingest: only sends samples"],
 ];
 
-function revoke({ id, name }) {
-  const warning =
+function revoke({ id, name, is_last_admin: isLast }) {
+  const warnings = [
     id === session.caller.id
-      ? "You are signed in with this key, and will be signed out."
-      : "Whatever uses it is refused from now on.";
-  ask(`Revoke ${name}?`, h("p", warning), "Revoke", () => send("DELETE", path`v1/keys/${id}`));
+      ? h("p", "You are signed in with this key, and will be signed out.")
+      : h("p", "Whatever uses it is refused from now on."),
+    isLast && [
+      h(
+        "p.problem",
+        "This is the last admin key of the whole plant. Without one, no key can be created until the server " +
+          "restarts with STETHOS_ADMIN_KEY. Create another first.",
+      ),
+      checkbox("Revoke it all the same", "force", { required: true }),
+    ],
+  ];
+  const submit = ({ force }) => send("DELETE", path`v1/keys/${id}`, undefined, { force });
+  ask(`Revoke ${name}?`, warnings, "Revoke", submit, { isDestructive: true });
 }
 
 const COLUMNS = {
-  Name: (key) => h("b", key.name),
+  "Name|wide": (key) => h("b", key.name),
   Role: (key) => words(key.role),
   Assets: (key) => key.assets?.join(", ") ?? "All",
   Created: (key) => moment(key.created),
@@ -32,6 +42,17 @@ const COLUMNS = {
   "Change|end": (key) =>
     h("button.danger", { "aria-label": `Revoke ${key.name}`, onclick: () => revoke(key) }, "Revoke"),
 };
+
+function showKey({ key, name }) {
+  const [text, status] = [h("code", key), h("span.small", { role: "status" })];
+  function onclick() {
+    getSelection().selectAllChildren(text);
+    // The newer clipboard interface is missing wherever the page is served without TLS.
+    fill(status, document.execCommand("copy") ? "Copied" : "It is selected: copy it with the keyboard");
+  }
+  const copy = h("div.actions", h("button.primary", { onclick }, "Copy"), status);
+  tell(`The key of ${name}`, [h("p", "Copy it now: it cannot be shown again."), h("pre", text), copy]);
+}
 
 function create() {
   const fields = [
@@ -45,20 +66,13 @@ function create() {
       assets: assets?.split(/[\s,]+/).filter(Boolean),
       expires: expires && new Date(`${expires}T23:59:59`),
     };
-    const { key, name } = await send("POST", "v1/keys", { ...given, ...limits });
-    const shown = [h("p", "Copy it now: it cannot be shown again."), h("pre", h("code", key))];
-    setTimeout(() =>
-      dialog(`The key of ${name}`, (close) => [
-        ...shown,
-        h("div.actions", h("button.primary", { onclick: close }, "Done")),
-      ]),
-    );
+    showKey(await send("POST", "v1/keys", { ...given, ...limits }, { declared_only: true }));
   });
 }
 
 export default function keys() {
   if (!may("admin"))
-    return [sectionHeading("Set-up"), card(null, empty("Only an admin key can see and manage keys."))];
+    return [sectionHeading("Set-up"), card(null, empty("Only an admin key for the whole plant can see and manage keys."))];
   const draw = (found) =>
     found.length ? table("Keys", COLUMNS, found) : empty("No key has been created here yet.");
   return [

@@ -2,8 +2,10 @@
 
 import { path, send } from "../api.js";
 import { h } from "../dom.js";
+import { draft } from "../draft.js";
 import { action, ask, input, select, textarea } from "./forms.js";
 import { liftButton } from "./mutes.js";
+import { faultField, recordFields } from "./record-fields.js";
 
 const HOUR_S = 3600;
 const SHELVES = [
@@ -17,74 +19,71 @@ const VERDICTS = [
   ["confirmed", "Confirmed: keep it until it is closed"],
   ["false_alarm", "False alarm: close it, and mute this fault for up to 7 days"],
 ];
-const REPAIRS = [
-  ["", "Yes: learn a new baseline"],
-  ["false", "No: keep the baseline"],
-];
 
-const faultField = ({ found_fault: value }) =>
-  input("Fault really found", "fault", { value, hint: "If it was another, such as misalignment" });
+const note = () => textarea("Note", "note");
+const addressOf = (alarm, route) => path`v1/alarms/${alarm.id}/${route}`;
 
-function recordFields(alarm) {
-  const { advice } = alarm;
-  const causes = advice.filter((each) => each.cause_id).map((each) => [each.cause_id, each.cause]);
-  const other = input("What was found", "cause");
-  function onchange({ target }) {
-    other.hidden = Boolean(target.value);
-    other.querySelector("input").value = "";
-  }
-  return [
-    select("Cause", "cause_id", [["", "Another cause, or none"], ...causes], { onchange }),
-    other,
-    faultField(alarm),
-    input("What was done", "action", {
-      suggestions: advice.map((each) => each.action),
-      hint: "Leave this empty if nothing was done.",
-    }),
-    alarm.fault !== "sensor_fault" && select("Did that repair the machine?", "repaired", REPAIRS),
-    h(
-      "div.fields",
-      input("Part", "part"),
-      input("Repair time (h)", "repair_hours", { type: "number", min: 0 }),
-    ),
-    textarea("Note", "note"),
-  ];
+/** What a colleague may have changed, as it is told after a conflict. */
+function handling({ status, fault, severity, mute, feedback, found_fault, work_order, record }) {
+  const { cause, action: done, part, repair_hours, downtime_hours, cost, note: noted } = record ?? {};
+  const decided = { status, fault, severity, muted_until: mute?.until, feedback, found_fault, work_order };
+  return { ...decided, cause, done, part, repair_hours, downtime_hours, cost, note: noted };
 }
 
-export function alarmActions(alarm) {
-  const { status } = alarm;
-  const address = path`v1/alarms/${alarm.id}`;
-  const post = (route) => (body) => send("POST", `${address}/${route}`, body);
-  const opens = (selector, text, ...question) => h(selector, { onclick: () => ask(...question) }, text);
-  const note = () => textarea("Note", "note");
-  const isOpen = status !== "closed";
+/** Asks, and sends the answers to one of the alarm's routes, as `bodyOf(answers, latestAlarm)` makes them. */
+function askAndSend(alarm, [method, route], [title, content, verb], bodyOf = (given) => given) {
+  const save = draft(alarm, handling);
+  ask(title, content, verb, (given) => save(method, addressOf(alarm, route), (latest) => bodyOf(given, latest)));
+}
 
-  const shelf = [
+function shelve(alarm) {
+  const fields = [
     h("p", "It stays quiet for this long, unless it turns critical."),
     select("For", "duration_s", SHELVES, { value: 8 * HOUR_S }),
     note(),
   ];
-  const shelve = (given) => post("shelve")({ ...given, duration_s: Number(given.duration_s) });
-  const verdict = [select("Was the alarm right?", "verdict", VERDICTS, { value: alarm.feedback }), faultField(alarm), note()];
-  const order = input("Work order", "work_order", { required: true, value: alarm.work_order });
-  const record = [recordFields(alarm), isOpen ? "Close alarm" : "Save record", post("close")];
+  function bodyOf({ duration_s: seconds, note: noted }, latest) {
+    // Only an end moves a shelf that a colleague began meanwhile.
+    const until = latest.shelved_until && new Date(Date.now() + seconds * 1000);
+    return { duration_s: Number(seconds), until, note: noted };
+  }
+  askAndSend(alarm, ["POST", "shelve"], ["Shelve this alarm", fields, "Shelve"], bodyOf);
+}
 
+function giveFeedback(alarm) {
+  const verdict = select("Was the alarm right?", "verdict", VERDICTS, { value: alarm.feedback });
+  const fields = [verdict, faultField(alarm.found_fault), note()];
+  askAndSend(alarm, ["POST", "feedback"], ["Give feedback", fields, "Send"]);
+}
+
+/** `alarm` is an answer of `get`. */
+export function linkWorkOrder(alarm) {
+  const field = input("Work order", "work_order", { required: true, value: alarm.work_order });
+  askAndSend(alarm, ["PUT", "work-order"], ["Link a work order", field, "Save"]);
+}
+
+function writeRecord(alarm) {
+  const known = { ...alarm.record, work_order: alarm.work_order, fault: alarm.found_fault };
+  const fields = recordFields(known, { advice: alarm.advice, isOfSensor: alarm.fault === "sensor_fault" });
+  const question =
+    alarm.status === "closed"
+      ? ["Add to the maintenance record", fields.content, "Save record"]
+      : ["Close with a maintenance record", fields.content, "Close alarm"];
+  askAndSend(alarm, ["POST", "close"], question, fields.read);
+}
+
+/** `alarm` is an answer of `get`. */
+export function alarmActions(alarm) {
+  const opens = (text, open, selector = "button") => h(selector, { onclick: () => open(alarm) }, text);
+  const [isNew, isClosed] = [alarm.status === "unacknowledged", alarm.status === "closed"];
   return [
-    status === "unacknowledged" && action("button.primary", "Acknowledge", post("acknowledge")),
+    isNew && action("button.primary", "Acknowledge", () => send("POST", addressOf(alarm, "acknowledge"))),
     alarm.mute && liftButton(alarm.mute),
-    ["unacknowledged", "acknowledged", "cleared"].includes(status) &&
-      opens("button", "Shelve", "Shelve this alarm", shelf, "Shelve", shelve),
-    opens("button", "Give feedback", "Give feedback", verdict, "Send", post("feedback")),
-    opens("button", "Work order", "Link a work order", order, "Save", (body) =>
-      send("PUT", `${address}/work-order`, body),
-    ),
-    isOpen
-      ? opens(
-          status === "unacknowledged" ? "button" : "button.primary",
-          "Close with a record",
-          "Close with a maintenance record",
-          ...record,
-        )
-      : opens("button", "Add to the record", "Add to the maintenance record", ...record),
+    ["unacknowledged", "acknowledged", "cleared"].includes(alarm.status) && opens("Shelve", shelve),
+    opens("Give feedback", giveFeedback),
+    opens("Work order", linkWorkOrder),
+    isClosed
+      ? opens("Add to the record", writeRecord)
+      : opens("Close with a record", writeRecord, isNew ? "button" : "button.primary"),
   ];
 }

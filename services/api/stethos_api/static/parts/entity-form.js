@@ -1,9 +1,13 @@
 // Creates or edits an entry of the knowledge graph. The ontology says which fields it has.
 
-import { items, path, send } from "../api.js";
+import { items, path } from "../api.js";
+import { changedFields } from "../changes.js";
 import { fill, h } from "../dom.js";
+import { draft } from "../draft.js";
 import { words } from "../format.js";
-import { ask, input, select, textarea, values } from "./forms.js";
+import { byName } from "../searching.js";
+import { touch } from "../unsaved.js";
+import { ask, input, select, textarea, typedIn, values } from "./forms.js";
 import { loaded } from "./states.js";
 
 const MOST_CANDIDATES = 10_000;
@@ -28,7 +32,7 @@ function relationField(relation, target, linked) {
     function set(ids) {
       linked[relation] = [...new Set(ids)];
       const row = ({ id, name }) => {
-        const onclick = () => set(linked[relation].filter((other) => other !== id));
+        const onclick = () => (touch(list), set(linked[relation].filter((other) => other !== id)));
         return h(
           "li",
           name,
@@ -38,10 +42,11 @@ function relationField(relation, target, linked) {
       fill(list, candidates.filter(({ id }) => linked[relation].includes(id)).map(row));
     }
     function onclick() {
-      const { value } = picker.querySelector("select");
-      if (value) set([...linked[relation], value]);
+      const chosen = picker.querySelector("select");
+      if (chosen.value) set([...linked[relation], chosen.value]);
+      chosen.value = "";
     }
-    const options = candidates.map(({ id, name }) => [id, name]).sort((a, b) => a[1].localeCompare(b[1]));
+    const options = candidates.map(({ id, name }) => [id, name]).sort((a, b) => byName(a[1], b[1]));
     const picker = select(words(target), relation, [["", "Choose…"], ...options]);
     set(linked[relation]);
     return [list, h("div.actions", picker, h("button", { type: "button", onclick }, "Link"))];
@@ -69,40 +74,61 @@ async function freeIdentifier(entityClass, name) {
   return copy > 1 ? `${id}_${copy}` : id;
 }
 
+/** `stored`, with the items that were added to and taken from `opened`. */
+function withEdits(stored = [], opened = [], typed = []) {
+  const kept = stored.filter((each) => typed.includes(each) || !opened.includes(each));
+  return [...new Set([...kept, ...typed.filter((each) => !opened.includes(each))])];
+}
+
 export function editEntity(ontology, entity) {
   const known = entity?.values ?? {};
   const [attributes, relations] = [h("div.region"), h("div.region")];
-  let [entityClass, linked] = [entity?.class ?? "fault", {}];
+  const [refill, write] = [typedIn(attributes), draft(entity, (each) => each.values)];
+  const linked = Object.fromEntries(Object.keys(ontology.relations).map((name) => [name, known[name] ?? []]));
+  let entityClass = entity?.class ?? "fault";
+  const ownRelations = () => Object.entries(ontology.relations).filter(([, { of }]) => of === entityClass);
 
   function draw() {
-    const own = Object.entries(ontology.relations).filter(([, { of }]) => of === entityClass);
-    linked = Object.fromEntries(own.map(([relation]) => [relation, known[relation] ?? []]));
     const [name, ...others] = Object.entries(ontology.classes[entityClass]).map((attribute) =>
       attributeField(attribute, known),
     );
     fill(attributes, name, h("div.fields", others));
+    refill();
     fill(
       relations,
-      own.map(([relation, { to }]) => relationField(relation, to, linked)),
+      ownRelations().map(([relation, { to }]) => relationField(relation, to, linked)),
     );
   }
 
-  async function save() {
-    const lines = (text) => text?.split("\n").filter((line) => line.trim());
+  function read() {
+    const lines = (text = "") => text.split("\n").filter((line) => line.trim());
     const given = Object.entries(values(attributes)).map(([name, text]) => [
       name,
-      (ontology.classes[entityClass][name].many ? lines(text) : text) ?? null,
+      ontology.classes[entityClass][name].many ? lines(text) : text,
     ]);
     // A choice that was made but not yet linked is meant too.
-    for (const [relation, id] of Object.entries(values(relations)))
-      if (id) linked[relation] = [...new Set([...linked[relation], id])];
-    const body = { class: entityClass, ...Object.fromEntries(given), ...linked };
-    const id = entity?.id ?? (await freeIdentifier(entityClass, body.name ?? ""));
-    await send(entity ? "PATCH" : "PUT", path`v1/knowledge/entities/${id}`, body);
-    if (!entity) location.hash = path`#/knowledge/graph/${id}`;
+    const chosen = values(relations);
+    const links = ownRelations().map(([name]) => [name, [...new Set([...linked[name], chosen[name]])].filter(Boolean)]);
+    return Object.fromEntries([...given, ...links]);
+  }
+
+  /** Only what was changed here, so that a colleague's other changes stay. */
+  function patch({ values: stored }) {
+    const changed = Object.entries(changedFields(opened, read()));
+    const onTop = (name, typed) => (Array.isArray(typed) ? withEdits(stored[name], opened[name], typed) : typed);
+    return Object.fromEntries(changed.map(([name, typed]) => [name, onTop(name, typed)]));
+  }
+
+  async function save() {
+    if (entity) return write("PATCH", path`v1/knowledge/entities/${entity.id}`, patch);
+    const body = { class: entityClass, ...read() };
+    const id = await freeIdentifier(entityClass, body.name ?? "");
+    await write("PUT", path`v1/knowledge/entities/${id}`, body);
+    location.hash = path`#/knowledge/graph/${id}`;
   }
 
   draw();
+  const opened = read();
   const classes = Object.keys(ontology.classes).map((name) => [name, words(name)]);
   const classField =
     !entity &&

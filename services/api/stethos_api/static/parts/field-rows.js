@@ -1,6 +1,7 @@
 // What the parts of the asset form share: lists of rows, and the usual fields.
 
 import { h } from "../dom.js";
+import { touch } from "../unsaved.js";
 import { input } from "./forms.js";
 
 export const IDENTIFIER = {
@@ -20,7 +21,7 @@ export function rows(noun, known, build, blank = {}) {
     const { content, read } = build(item);
     const remove = h(
       "button.danger",
-      { type: "button", onclick: () => (row.remove(), adder.focus()) },
+      { type: "button", onclick: () => (row.remove(), touch(list), adder.focus()) },
       `Remove ${noun.toLowerCase()}`,
     );
     const row = list.appendChild(h("fieldset", h("legend", noun), content, h("div.actions", remove)));
@@ -39,7 +40,7 @@ export function rows(noun, known, build, blank = {}) {
   };
 }
 
-/** Rows by name. The `read()` of `build(name, spec)` gives a name and a spec. */
+/** Rows by name. The `read()` of `build(name, spec)` gives a name and a spec. `entries()` refuses nothing. */
 export function namedRows(noun, known, build, blank = {}) {
   const list = rows(noun, Object.entries(known), (entry) => build(...entry), ["", blank]);
   function read() {
@@ -48,5 +49,5 @@ export function namedRows(noun, known, build, blank = {}) {
     if (twice) throw new Error(`two ${noun.toLowerCase()}s are both named ${twice[0]}`);
     return Object.fromEntries(entries);
   }
-  return { content: list.content, read };
+  return { content: list.content, read, entries: list.read };
 }

@@ -2,6 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { changed } from "../live.js";
+import { discard, isUnsaved, keepUnsaved } from "../unsaved.js";
 import { problem } from "./states.js";
 
 let fields = 0;
@@ -75,6 +76,30 @@ export function values(container) {
   return Object.fromEntries([...container.querySelectorAll("[name]")].map((each) => [each.name, read(each)]));
 }
 
+/** Gives `refill()`, which puts what was typed back after `container`'s fields were drawn anew. */
+export function typedIn(container) {
+  const typed = new Map();
+  container.addEventListener("input", ({ target }) => target.name && typed.set(target.name, target.value));
+  return function refill() {
+    for (const field of container.querySelectorAll("[name]")) {
+      const value = typed.get(field.name);
+      const isOffered = !field.options || [...field.options].some((option) => option.value === value);
+      if (value !== undefined && isOffered) field.value = value;
+    }
+  };
+}
+
+/** The server names a field by its place, as in `sensors.de.rpm: …`. The reader knows it by its label. */
+function withLabels(message, element) {
+  return message.replace(/(?<=^|; )([\w.-]+): /g, (whole, place) => {
+    const steps = place.split(".");
+    const named = [...element.querySelectorAll(`[name="${steps.at(-1)}"]`)];
+    // A nested field is not the form's own of that name, which comes first.
+    const label = (steps.length > 1 ? named.at(-1) : named[0])?.labels?.[0]?.textContent;
+    return label ? `${[...steps.slice(0, -1), label].join(" › ")}: ` : whole;
+  });
+}
+
 /** Shows the server's refusal beside the button, and keeps what was typed. */
 export function form(content, action, submit, ...otherButtons) {
   const refusal = h("div.region");
@@ -85,9 +110,11 @@ export function form(content, action, submit, ...otherButtons) {
     fill(refusal);
     try {
       await submit(values(element));
+      discard(element);
     } catch (error) {
-      const wayOn = `What you typed is still here. Press “${action}” again to apply it on top of these changes.`;
-      fill(refusal, problem(error), error.changes && h("p", wayOn));
+      const wayOn = `What you typed is still here. Press “${action}” again to apply it on top of their changes.`;
+      const told = { message: withLabels(error.message, element), changes: error.changes };
+      fill(refusal, problem(told), error.changes && h("p", wayOn));
       refusal.firstChild.scrollIntoView({ block: "nearest" });
     }
     element.ariaBusy = null;
@@ -102,38 +129,60 @@ export function form(content, action, submit, ...otherButtons) {
   return element;
 }
 
-export function dialog(title, content) {
-  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, h("h2", title));
-  element.append(...[content(() => element.close())].flat());
+export function openDialog(element) {
   document.body.append(element);
   element.showModal();
 }
 
-/** Asks before a change, and refreshes the page after it. */
-export function ask(title, content, action, submit) {
-  dialog(title, (close) => {
+export function dialog(title, content) {
+  // The event comes late, when the dialog may have been opened again.
+  const onclose = () => element.open || element.remove();
+  const element = h("dialog", { "aria-label": title, onclose }, h("h2", title));
+  element.append(...[content(() => (discard(element), element.close()))].flat().filter(Boolean));
+  openDialog(element);
+  return element;
+}
+
+/** Asks before a change, and refreshes the page after it. One that cannot be undone opens on Cancel. */
+export function ask(title, content, action, submit, { isDestructive = false } = {}) {
+  const cancel = h("button", { type: "button", autofocus: isDestructive }, "Cancel");
+  const element = dialog(title, (close) => {
     async function finish(given) {
       await submit(given);
       close();
       changed();
     }
-    return form(content, action, finish, h("button", { type: "button", onclick: close }, "Cancel"));
+    cancel.onclick = close;
+    return form(content, action, finish, cancel);
   });
+  element.classList.toggle("destructive", isDestructive);
+  // Escape is a slip away, so it leaves discarding what was typed to Cancel.
+  element.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || !isUnsaved(element)) return;
+    event.preventDefault();
+    cancel.focus();
+  });
+  keepUnsaved(element);
 }
+
+/** Tells an outcome. */
+export const tell = (title, content, ...otherButtons) =>
+  dialog(title, (close) => [
+    ...[content].flat(),
+    h("div.actions", otherButtons, h("button", { onclick: close }, "OK")),
+  ]);
 
 /** A button that acts at once. */
 export function action(selector, text, act) {
-  async function onclick() {
-    if (button.ariaBusy) return;
+  async function onclick({ detail: clicks }) {
+    // By a double click's second half, this may be another button in the first one's place.
+    if (button.ariaBusy || clicks > 1) return;
     button.ariaBusy = "true";
     try {
       await act();
       changed();
     } catch (error) {
-      dialog(`${text}: not done`, (close) => [
-        problem(error),
-        h("div.actions", h("button", { onclick: close }, "OK")),
-      ]);
+      tell(`${text}: not done`, problem(error));
     }
     button.ariaBusy = null;
   }

@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { ago, moment } from "../format.js";
 import { route } from "../router.js";
+import { isLimited, may } from "../session.js";
 
 const SECTIONS = {
   Knowledge: { "/knowledge": "Ask", "/knowledge/graph": "Browse", "/knowledge/maintenance": "Maintenance" },
@@ -14,6 +15,10 @@ const SECTIONS = {
   },
 };
 
+// What the server keeps from a key is not offered to it.
+const NEEDS = { "/setup/keys": () => may("admin"), "/setup/connections": () => !isLimited() };
+const isOffered = (address) => address === route() || (NEEDS[address]?.() ?? true);
+
 export function heading(title, { above, below, actions } = {}) {
   return h(
     "header.heading",
@@ -24,7 +29,7 @@ export function heading(title, { above, below, actions } = {}) {
 
 /** A heading with links to the section's other pages. */
 export function sectionHeading(section, actions) {
-  const pages = Object.entries(SECTIONS[section]);
+  const pages = Object.entries(SECTIONS[section]).filter(([address]) => isOffered(address));
   const [current] = pages.findLast(([address]) => route().startsWith(address));
   const links = pages.map(([address, name]) =>
     h("a", { href: `#${address}`, "aria-current": address === current && "page" }, name),
@@ -49,7 +54,10 @@ export function facts(entries) {
   );
 }
 
-/** `columns` maps a title to a function of the row. A title may end in `|class` for its cells. */
+/**
+ * `columns` maps a title to a function of the row. A title may end in `|class` for its cells.
+ * On a phone each row is a block of labelled cells, in which a `wide` one has a line to itself.
+ */
 export function table(label, columns, rows) {
   const cells = Object.entries(columns).map(([title, content]) =>
     [...title.split("|"), ""].toSpliced(2, 1, content),
@@ -61,7 +69,7 @@ export function table(label, columns, rows) {
   const body = rows.map((row) =>
     h(
       "tr",
-      cells.map(([, kind, content]) => h("td", { class: kind }, content(row))),
+      cells.map(([title, kind, content]) => h("td", { class: kind, "data-label": title }, content(row))),
     ),
   );
   const whole = h("table", h("thead", head), h("tbody", body));

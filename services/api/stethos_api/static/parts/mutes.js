@@ -30,7 +30,7 @@ export function muteTable(mutes, names) {
         )
       : "Every alarm";
   const columns = {
-    Muted: what,
+    "Muted|wide": what,
     Where: (mute) => twoLines(assetLink(mute.asset, names.get(mute.asset)), joined(mute.sensor, mute.channel)),
     Why: (mute) => KINDS[mute.kind].name,
     Until: ({ until, ends }) =>

@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { printedUnit, words } from "../format.js";
 import { ROLES, UNIT_NAMES } from "../vocabulary.js";
 import { amount, IDENTIFIER, namedRows, rows } from "./field-rows.js";
-import { input, select, values } from "./forms.js";
+import { input, select, typedIn, values } from "./forms.js";
 import { bandFields, limitFields } from "./limit-fields.js";
 
 export const UNITS = UNIT_NAMES.map((unit) => [unit, printedUnit(unit)]);
@@ -60,8 +60,9 @@ function channelFields(name, spec) {
   return { content, read };
 }
 
-function bearingFields(spec, bearings) {
+export function bearingFields(spec, bearings) {
   const details = h("div.region");
+  const refill = typedIn(details);
   let way = spec.orders ? "orders" : spec.geometry ? "geometry" : "bearing";
   function draw() {
     const numbers = (labels) =>
@@ -75,6 +76,7 @@ function bearingFields(spec, bearings) {
         hint: "Any designation, such as 6205 or SKF 22220 E, or sleeve",
       });
     fill(details, way === "bearing" ? catalogued() : numbers(way === "orders" ? ORDERS : GEOMETRY));
+    refill();
   }
   draw();
   const onchange = ({ target }) => ((way = target.value), draw());

@@ -5,13 +5,14 @@ import { fill, h, svg } from "../dom.js";
 import { count, moment, words } from "../format.js";
 import { news } from "../live.js";
 import { route } from "../router.js";
-import { session, signOut } from "../session.js";
+import { session, signOutEverywhere } from "../session.js";
 import { switchTheme } from "../theme.js";
 import { severityBadge } from "./badges.js";
 
 const PAGES = {
   "/": "Fleet",
   "/alarms": "Alarms",
+  "/work": "Work",
   "/diagnose": "Diagnose a file",
   "/knowledge": "Knowledge",
   "/setup": "Set-up",
@@ -97,7 +98,7 @@ export function shell() {
     light,
     h("button.plain", { "aria-label": "Switch between light and dark", onclick: switchTheme }, moon),
     h("span.small.caller", { title: `Role: ${session.caller.role}` }, session.caller.name),
-    h("button.plain", { onclick: signOut }, "Sign out"),
+    h("button.plain", { onclick: signOutEverywhere }, "Sign out"),
   );
   fill(document.body, h("header.top", bar, banner), main, alarmNotices());
   return main;

@@ -1,5 +1,6 @@
 // Loading, empty and failed states, and a region that keeps itself current.
 
+import { request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { sentence } from "../format.js";
 import { news } from "../live.js";
@@ -7,18 +8,26 @@ import { changeList } from "./change-list.js";
 
 // A burst of alarms makes one request, not one each.
 const SETTLE_MS = 250;
+const OUTAGE_RETRY_MS = 2000;
 
 export const loading = (text = "Loading…") =>
   h("div.state.loading", { role: "status" }, h("i.spinner"), text);
 export const empty = (text, ...more) => h("div.state", h("p", text), more);
 
+/** After an outage it tries again by itself. */
 export function problem(error, retry) {
-  return h(
+  const element = h(
     "div.problem",
     { role: "alert" },
     h("div", h("p", sentence(error.message)), error.changes && changeList(error.changes)),
     retry && h("button", { onclick: retry }, "Try again"),
   );
+  async function retryOnceBack() {
+    const isBack = element.isConnected && (await request("GET", "healthz").catch(() => false));
+    if (element.isConnected) isBack ? retry() : setTimeout(retryOnceBack, OUTAGE_RETRY_MS);
+  }
+  if (retry && error.isOutage) setTimeout(retryOnceBack, OUTAGE_RETRY_MS);
+  return element;
 }
 
 /** Shows `draw(await load())`, once. */
@@ -59,16 +68,18 @@ export function watched(load, draw, { everyS = 5, first } = {}) {
   async function refresh() {
     clearTimeout(timer);
     [isBusy, isWanted] = [true, false];
+    let delayMs = everyS * 1000;
     try {
       present(await load());
       fill(warning);
     } catch (error) {
+      if (error.isOutage) delayMs = Math.min(delayMs, OUTAGE_RETRY_MS);
       if (!shown) fill(body);
       const message = shown ? `This may be out of date: ${error.message}` : error.message;
       if (!warning.hasChildNodes()) fill(warning, problem({ message }, soon));
     }
     isBusy = false;
-    wait(isWanted ? SETTLE_MS : everyS * 1000);
+    wait(isWanted ? SETTLE_MS : delayMs);
   }
 
   function wait(delayMs) {
