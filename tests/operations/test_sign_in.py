@@ -1,11 +1,9 @@
 """Single sign-on against a real OpenID provider on loopback."""
 
 import contextlib
-import json
 import re
-import subprocess
 import time
-from pathlib import Path
+import uuid
 
 import httpx2
 import pytest
@@ -14,8 +12,6 @@ from joserfc.jwk import ECKey, OctKey
 from joserfc.util import json_b64encode
 from playwright.sync_api import expect
 
-from scripts.requirements import OIDC_PROVIDER, require
-from scripts.stack import free_port, wait_until
 from stethos_common.clock import HOUR_US, now_us
 from stethos_common.errors import BadInput, Unavailable
 from stethos_runtime import oidc
@@ -25,8 +21,10 @@ from stethos_store import keys
 from stethos_store.database import Database
 from tests import processes
 from tests.browser import chromium
+from tests.operations.openid_provider import openid_provider
 
 SECRET = "a secret: with+signs/that%need=encoding"
+PAGE = "https://stethos.example/"
 PEOPLE = {
     "ada": ["staff", "plant-admins"],
     "olu": ["shift-b", "staff"],
@@ -40,25 +38,10 @@ GROUPS = {
 }
 
 
-@contextlib.contextmanager
-def provider(page, *, in_id_token, **client):
-    require("oidc-provider")
-    port = free_port()
-    clients = [{"client_id": "stethos", "redirect_uris": [page], **client}]
-    config = {"port": port, "clients": clients, "people": PEOPLE, "inIdToken": in_id_token}
-    command = ["node", Path(__file__).with_name("oidc_provider.mjs"), OIDC_PROVIDER, json.dumps(config)]
-    issuer = f"http://127.0.0.1:{port}"
-
-    def answers():
-        with contextlib.suppress(httpx2.TransportError):
-            return httpx2.get(f"{issuer}/jwks").is_success
-
-    with subprocess.Popen(command) as process:
-        try:
-            wait_until(answers, "the provider", 30)
-            yield issuer
-        finally:
-            process.kill()
+def provider(page, *, like, people=PEOPLE, **client):
+    return openid_provider(
+        [{"client_id": "stethos", "redirect_uris": [page], **client}], like=like, people=people
+    )
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +49,7 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sign-in")
     server = processes.embedded(folder)
     url = server.process("api").url
-    with provider(f"{url}/", in_id_token=True, client_secret=SECRET) as issuer:
+    with provider(f"{url}/", like="id token", client_secret=SECRET) as issuer:
         client = {"STETHOS_OIDC_CLIENT_ID": "stethos", "STETHOS_OIDC_CLIENT_SECRET": SECRET}
         server.env.update(GROUPS, **client, STETHOS_OIDC_ISSUER=issuer, STETHOS_PUBLIC_URL=url)
         with server:
@@ -181,7 +164,7 @@ def test_the_providers_refusal_is_passed_on(browser):
 def test_a_public_client_of_a_provider_that_keeps_groups_out_of_the_token():
     page, attempt = "https://stethos.example/", oidc.Attempt.new()
     with (
-        provider(page, in_id_token=False, token_endpoint_auth_method="none") as issuer,
+        provider(page, like="userinfo", token_endpoint_auth_method="none") as issuer,
         httpx2.Client() as browser,
     ):
         settings = OidcSettings(oidc_issuer=issuer, oidc_client_id="stethos", oidc_operator_groups="shift-b")
@@ -191,6 +174,57 @@ def test_a_public_client_of_a_provider_that_keeps_groups_out_of_the_token():
         )
         with pytest.raises(Unavailable, match="calls itself"):
             oidc.discover(settings.model_copy(update={"oidc_issuer": f"{issuer}/"}))
+
+
+def identified(issuer, person, **settings):
+    settings, attempt = (
+        OidcSettings(oidc_issuer=issuer, oidc_client_id="stethos", **settings),
+        oidc.Attempt.new(),
+    )
+    with httpx2.Client() as browser:
+        code = log_in(browser, oidc.authorization_url(settings, attempt, PAGE), person)["code"]
+    return oidc.identify(settings, attempt, PAGE, code).role
+
+
+def test_keycloaks_roles_are_read_from_the_access_token():
+    with provider(PAGE, like="keycloak", token_endpoint_auth_method="none") as issuer:
+        roles = {"oidc_groups_claim": "realm_access.roles", "oidc_operator_groups": "shift-b"}
+        assert identified(issuer, "olu", **roles) == "operator"
+
+
+def test_only_an_access_token_of_this_provider_client_and_person_is_believed():
+    settings, (key, other_key) = OidcSettings(**SETTINGS), (ECKey.generate_key("P-256") for _ in range(2))
+    key_set = {"keys": [key.as_dict(private=False) | {"kid": "1"}]}
+    good = {"iss": "https://id.example", "aud": "account", "azp": "stethos", "sub": "ada"}
+
+    def believed(key=key, **changes):
+        token = jwt.encode({"alg": "ES256", "kid": "1"}, good | changes, key, ["ES256"])
+        return oidc.access_claims(settings, token, key_set, "ada")
+
+    assert believed() == good
+    assert not any([believed(other_key), believed(iss="x"), believed(azp="x"), believed(sub="x")])
+    assert not oidc.access_claims(settings, "opaque", key_set, "ada")
+
+
+def test_entra_id_is_asked_about_a_member_of_over_200_groups():
+    ids = [str(uuid.UUID(int=number)) for number in range(300)]
+    people = {"many": ids[:201], "few": ids[200:201], "stranger": ids[:150] + ids[240:]}
+    # More than one request may name, and one that is no object ID.
+    groups = {"oidc_admin_groups": ",".join(["by-name", *ids[201:240]]), "oidc_operator_groups": ids[200]}
+    scopes = {"oidc_scopes": "openid profile email User.Read"}
+    with provider(PAGE, like="entra", people=people, token_endpoint_auth_method="none") as issuer:
+        assert (
+            identified(issuer, "few", **groups)
+            == identified(issuer, "many", **groups, **scopes)
+            == "operator"
+        )
+        for person, settings, cause in [
+            ("stranger", groups | scopes, "in no group"),
+            ("many", groups, "add User.Read"),
+            ("many", {"oidc_admin_groups": "by-name"}, "only the groups assigned"),
+        ]:
+            with pytest.raises(Forbidden, match=cause):
+                identified(issuer, person, **settings)
 
 
 def test_it_is_off_by_default(server):

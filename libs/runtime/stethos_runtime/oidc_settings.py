@@ -58,16 +58,21 @@ class OidcSettings(Environment):
             raise ValueError("nobody could sign in: name the groups of admins, operators or viewers")
         return admins
 
-    def role_of(self, claims: dict[str, Any]) -> Role | None:
-        """The highest role that any of the person's groups has."""
+    @property
+    def all_groups(self) -> frozenset[str]:
+        return self.oidc_admin_groups | self.oidc_operator_groups | self.oidc_viewer_groups
+
+    def groups_in(self, claims: dict[str, Any]) -> set[str]:
         found: Any = claims.get(self.oidc_groups_claim)
         if found is None:  # a path, such as Keycloak's realm_access.roles
             found = claims
             for step in self.oidc_groups_claim.split("."):
                 found = found.get(step) if isinstance(found, dict) else None
-        groups = {
-            group for group in (found if isinstance(found, list) else [found]) if isinstance(group, str)
-        }
+        return {group for group in (found if isinstance(found, list) else [found]) if isinstance(group, str)}
+
+    def role_of(self, claims: dict[str, Any]) -> Role | None:
+        """The highest role that any of the person's groups has."""
+        groups = self.groups_in(claims)
         roles = {
             Role.ADMIN: self.oidc_admin_groups,
             Role.OPERATOR: self.oidc_operator_groups,
