@@ -24,6 +24,7 @@ from scripts.stack import temporary_stack, wait_until
 from stethos_common.clock import DAY_US, SECOND_US, now_us, to_iso
 from tests import processes
 from tests.connections import equipment as eq
+from tests.connections.protobuf import FLOAT_ARRAY, metric, sparkplug
 from tests.servers import new_settings
 
 RATE_HZ = 25_600
@@ -107,10 +108,10 @@ class Plant:
 
     def send_sparkplug(self, seconds: int) -> None:
         arrays = zip(NAMES, self.noise, strict=True)
-        metrics = [eq.metric(row, name=name, datatype=eq.FLOAT_ARRAY) for name, row in arrays]
+        metrics = [metric(row, name=name, datatype=FLOAT_ARRAY) for name, row in arrays]
         for time_us in self._times(seconds):
             self.sequence += 1
-            payload = eq.sparkplug(self.sequence, time_us // 1000, *metrics)
+            payload = sparkplug(self.sequence, time_us // 1000, *metrics)
             self.broker.publish(f"spBv1.0/{self.root}/NDATA/n", payload)
 
     def send_opcua(self, seconds: int) -> None:

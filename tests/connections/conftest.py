@@ -1,9 +1,8 @@
-import ssl
-from types import SimpleNamespace
 
 import pyarrow.parquet as pq
 import pytest
-import trustme
+
+from tests.connections.receivers import new_certificates
 
 
 @pytest.fixture(scope="session")
@@ -14,9 +13,4 @@ def recording(data):
 
 @pytest.fixture(scope="session")
 def certificates(tmp_path_factory):
-    authority, ca_file = trustme.CA(), tmp_path_factory.mktemp("tls") / "ca.pem"
-    authority.cert_pem.write_to_path(ca_file)
-    server = authority.issue_cert("127.0.0.1")
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    server.configure_cert(context)
-    return SimpleNamespace(authority=authority, ca_file=ca_file, server=server, context=context)
+    return new_certificates(tmp_path_factory.mktemp("tls"))

@@ -22,7 +22,7 @@ from stethos_ingest.sources.tags import Tag, TagDecoder, TagFeed
 from stethos_ingest.sources.times import parse_time_us
 from stethos_store.operating_points import PointChange
 from tests.connections import equipment as eq
-from tests.connections.equipment import metric, proto, sparkplug
+from tests.connections.protobuf import DOUBLE, INT16, STRING, TEMPLATE, metric, proto, sparkplug
 
 T0 = 1_796_112_000 * SECOND_US
 WAVE = {"asset": "a", "sensor": "de", "sample_rate": 1000}
@@ -182,11 +182,9 @@ def test_sparkplug_aliases_signs_templates_quality_and_death():
     assert "no birth" in str(send("NDATA", 5, metric(1, alias=1))[0].error)
     assert node.take_rebirth_request()
     assert not node.take_rebirth_request()
-    motor = proto(
-        (1, "Motor"), (4, eq.TEMPLATE), (18, proto((2, metric(7.5, name="Amps", datatype=eq.DOUBLE))))
-    )
-    cold = metric(2**32 - 5, name="Cold", alias=1, datatype=eq.INT16)
-    born = items(send("NBIRTH", 0, cold, motor, metric("O12", name="Job", alias=2, datatype=eq.STRING)))
+    motor = proto((1, "Motor"), (4, TEMPLATE), (18, proto((2, metric(7.5, name="Amps", datatype=DOUBLE)))))
+    cold = metric(2**32 - 5, name="Cold", alias=1, datatype=INT16)
+    born = items(send("NBIRTH", 0, cold, motor, metric("O12", name="Job", alias=2, datatype=STRING)))
     assert (born[0].value, rows(born)) == ("O12", [{"cold": -5, "amps": 7.5}])
     assert rows(items(send("NDATA", 1, metric(2**16 - 6, alias=1)))) == [{"cold": -6, "amps": 7.5}]
     stale = send(

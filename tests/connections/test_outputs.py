@@ -8,14 +8,13 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from scripts.stack import wait_until
 from stethos.operations.asyncapi import document
 from stethos_common.advice import Advice
 from stethos_common.errors import Unavailable
-from stethos_common.vocabulary import Severity
 from stethos_reasoning.outputs.mail import MailReceiver
+from stethos_reasoning.outputs.mail_outlet import MailOutlet
 from stethos_reasoning.outputs.mqtt import MqttReceiver
 from stethos_reasoning.outputs.outlet import Outlet, send_test
 from stethos_reasoning.outputs.receiver import trial_event
@@ -24,25 +23,8 @@ from stethos_runtime.platform import Platform
 from stethos_runtime.settings import Settings
 from stethos_store import audit
 from tests.connections import equipment as eq
+from tests.connections.events import MAIL, deliver, event
 from tests.connections.receivers import SECRET, MailServer, WebhookServer
-
-MAIL = {"type": "mail", "from": "stethos@plant.example", "to": ["shift@plant.example"]}
-
-
-def event(word="raised", severity="major", sequence=1, **data):
-    trial = trial_event("http://localhost")
-    facts = {"alarm_id": "a1", "asset": "pump-7", "fault": "bearing_outer_race", "sequence": sequence} | data
-    return replace(
-        trial, type=f"stethos.alarm.{word}", data=replace(trial.data, severity=Severity(severity), **facts)
-    )
-
-
-def deliver(receiver, *events):
-    async def run():
-        async with receiver.open(Settings()) as send:
-            await send(events)
-
-    asyncio.run(run())
 
 
 def relay_to(outlet, events):
@@ -115,7 +97,7 @@ def test_a_refused_event_is_recorded_and_passed_over_but_a_receivers_own_trouble
 def test_a_mail_that_is_refused_for_good_is_passed_over_but_a_servers_own_trouble_is_waited_out(database):
     with MailServer(data_size_limit=4000) as server:
         receiver = MailReceiver.parse(MAIL | {"url": f"smtp+plain://127.0.0.1:{server.port}"})
-        outlet = Outlet("shift", receiver, Platform(Settings(), database))
+        outlet = MailOutlet("shift", receiver, Platform(Settings(), database))
         for server.refusal in ("451 4.3.0 Try again later", "452 4.3.1 The disk is full"):
             with pytest.raises(Unavailable, match=server.refusal[:3]):
                 relay_to(outlet, [event()])
@@ -124,7 +106,7 @@ def test_a_mail_that_is_refused_for_good_is_passed_over_but_a_servers_own_troubl
         server.refusal = None
         # A server that states its size limit refuses a larger mail before it has seen the text.
         relay_to(outlet, [event(sequence=3, evidence="long " * 1000), event("cleared", sequence=4)])
-    assert [letter["Subject"].split()[1] for letter in server.letters] == ["Cleared:"]
+    assert [letter.get_content().split()[0] for letter in server.letters] == ["Cleared:"]
     with database.read() as connection:
         lines = audit.page(connection, limit=9, alarm_id="a1")
     assert sorted(line.detail["sequence"] for line in lines if line.action == "event_refused") == [1, 2, 3]
@@ -168,9 +150,9 @@ def test_mail_goes_over_tls_with_a_password(certificates, scheme, option):
             with pytest.raises(Unavailable, match=cause):
                 deliver(MailReceiver.parse(wrong), event())
         advice = (Advice(cause="Spalling", action="Replace the bearing.", confidence=1, path=()),)
-        deliver(MailReceiver.parse(trusted), event(part="Lüfter\r\nBcc: other@plant.example", advice=advice))
+        deliver(MailReceiver.parse(trusted), event(fault="Lüfter\r\nBcc: other@plant.example", advice=advice))
     [letter] = server.letters
-    subject = "[Stethos] Raised: bearing outer race (major) on pump-7, Lüfter Bcc: other@plant.example"
+    subject = "[Stethos] Alarm on pump-7: Lüfter Bcc: other@plant.example"
     assert (letter["Subject"], letter["Bcc"], server.recipients) == (subject, None, [MAIL["to"]])
     assert "Replace the bearing." in letter.get_content()
 
@@ -186,7 +168,7 @@ def test_mail_is_sent_in_the_clear_only_when_asked():
 
 @given(st.text(st.characters(codec="utf-8")) | st.just("=?utf-8?q?x=0D=0ABcc:_other@plant.example?="))
 def test_any_text_stays_inside_its_header_and_its_topic_level(text):
-    named = event(part=text, external_id=text)
+    named = event(fault=text, external_id=text)
     head = bytes(MailReceiver.parse(MAIL | {"url": "smtp://127.0.0.1"}).letter(named)).partition(b"\r\n\r\n")[
         0
     ]

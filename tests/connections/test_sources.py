@@ -16,7 +16,8 @@ from stethos_store import dead_letters
 from stethos_store.database import Database
 from tests import processes
 from tests.connections import equipment as eq
-from tests.connections.equipment import link, metric, sparkplug, wait_state
+from tests.connections.equipment import link, wait_state
+from tests.connections.protobuf import DOUBLE, FLOAT_ARRAY, metric, sparkplug
 
 RATE = 12_000
 START_US = 1_796_112_000 * SECOND_US
@@ -139,9 +140,9 @@ def send_sparkplug(plant, recording):
     wait_until(lambda: plant.broker.heard, "a request for a rebirth")
     assert b"Node Control/Rebirth" in plant.broker.heard[0].payload
     topic, start_ms = f"spBv1.0/{plant.root}/{{}}/n1", START_US // 1000
-    speed = metric(1797.0, name="Drive/Speed", alias=1, datatype=eq.DOUBLE)
+    speed = metric(1797.0, name="Drive/Speed", alias=1, datatype=DOUBLE)
     plant.broker.publish(topic.format("NBIRTH"), sparkplug(0, start_ms, speed))
-    stale = metric(np.ones(RATE), name="Accel/X", alias=2, datatype=eq.FLOAT_ARRAY)
+    stale = metric(np.ones(RATE), name="Accel/X", alias=2, datatype=FLOAT_ARRAY)
     plant.broker.publish(topic.format("DBIRTH") + "/d1", sparkplug(1, start_ms, stale))
     for seq, (time_us, samples) in enumerate(blocks(recording), start=2):
         payload = sparkplug(seq, start_ms + 60_000, metric(samples, alias=2, time_ms=time_us // 1000))
@@ -335,6 +336,5 @@ def test_the_state_shows_no_secret_and_only_to_keys_for_the_whole_plant(plant):
     key = plant.server.api.post("/v1/keys", json={"name": "v", "role": "viewer", "assets": ["http"]}).json()[
         "key"
     ]
-    assert (
-        plant.server.api.get("/v1/sources", headers={"Authorization": f"Bearer {key}"}).json()["items"] == []
-    )
+    answer = plant.server.api.get("/v1/sources", headers={"Authorization": f"Bearer {key}"}).json()
+    assert (answer["items"], answer["withheld"]) == ([], True)

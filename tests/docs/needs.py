@@ -13,7 +13,7 @@ from stethos_common.dead_letters import DeadLetter
 from stethos_signals.simulator import Machine, Operation, vibration, vibration_window
 from stethos_store import dead_letters
 from stethos_store.database import Database
-from tests.connections.receivers import MailServer, WebhookServer
+from tests.connections.receivers import ChatServer, MailServer, WebhookServer, new_certificates
 from tests.processes import KEY, START
 
 
@@ -92,7 +92,26 @@ def mail(reader):
     reader.stand_ins["relay.plant.example"] = f"127.0.0.1:{reader.enter_context(MailServer()).port}"
 
 
+def chat(reader):
+    certificates = new_certificates(reader.folder)
+    address = f"https://127.0.0.1:{reader.enter_context(ChatServer(certificates.context).start()).port}"
+    reader.export(TEAMS_URL=address + ChatServer.TEAMS, SLACK_URL=address + ChatServer.SLACK)
+    reader.export(REQUESTS_CA_BUNDLE=certificates.ca_file)
+
+
 NEEDS = {
     need.__name__: need
-    for need in (recordings, server, pump, dead_letter, mosquitto, kafka, timescaledb, cluster, webhook, mail)
+    for need in (
+        recordings,
+        server,
+        pump,
+        dead_letter,
+        mosquitto,
+        kafka,
+        timescaledb,
+        cluster,
+        webhook,
+        mail,
+        chat,
+    )
 }

@@ -53,7 +53,8 @@ def topology(reader, block, text):
 
 
 def plant_file(reader, block, text):
-    with mock.patch.dict(os.environ, dict.fromkeys(re.findall(r"\$\{(\w+)\}", text), SECRET)):
+    variables = {name: reader.variable(name) or SECRET for name in re.findall(r"\$\{(\w+)\}", text)}
+    with mock.patch.dict(os.environ, variables):
         plant = PlantFile(_saved(reader, text, ".yaml"))
         assets = plant.assets()
         assert any([assets, declared_sources(plant, assets), declared_outputs(plant, on_kafka=False)])

@@ -5,6 +5,8 @@ from functools import partial
 from stethos_files.plant_file import KAFKA, PlantFile
 from stethos_reasoning.alarm_writer import AlarmWriter
 from stethos_reasoning.outputs.kafka import KafkaReceiver
+from stethos_reasoning.outputs.mail import MailReceiver
+from stethos_reasoning.outputs.mail_outlet import MailOutlet
 from stethos_reasoning.outputs.outlet import Outlet, answer_test_requests
 from stethos_reasoning.outputs.receiver import Receiver
 from stethos_reasoning.outputs.relay import Relay
@@ -22,6 +24,8 @@ KINDS = {
     "mqtt": "stethos_reasoning.outputs.mqtt:MqttReceiver",
     "webhook": "stethos_reasoning.outputs.webhook:WebhookReceiver",
     "mail": "stethos_reasoning.outputs.mail:MailReceiver",
+    "teams": "stethos_reasoning.outputs.chat:TeamsReceiver",
+    "slack": "stethos_reasoning.outputs.chat:SlackReceiver",
 }
 
 
@@ -34,15 +38,16 @@ def reasoning_parts(platform: Platform, *, on_kafka: bool = True) -> Parts:
     timers = Timers(platform.database, AlarmWriter(url), url)
     plant = PlantFile(platform.settings.plant_file)
     receivers = declared_outputs(plant, on_kafka=on_kafka)
-    parts, links = Parts(jobs=[every(CHECK_EVERY_S, "timers", timers.check)], channels=[EVENTS]), []
+    parts, outlets = Parts(jobs=[every(CHECK_EVERY_S, "timers", timers.check)], channels=[EVENTS]), {}
     for name, receiver in receivers.items():
         plant.check(["outputs", name], partial(receiver.check, platform.settings))
-        outlet = Outlet(name, receiver, platform)
+        kind = MailOutlet if isinstance(receiver, MailReceiver) else Outlet
+        outlet = outlets[name] = kind(name, receiver, platform)
         relay = Relay(outlet, platform)
-        links.append(outlet.link)
         parts.on_start.append(relay.register)
         parts.jobs.append(Job(f"output/{name}", relay.run, LONGEST_OUTPUT_RETRY_S))
         parts.on_stop.append(outlet.close)
-    if receivers:
-        parts.jobs.append(Job("test-events", partial(answer_test_requests, receivers, platform)))
-    return parts + Reporter(platform.database, "output", links).parts()
+    reporter = Reporter(platform.database, "output", [outlet.link for outlet in outlets.values()])
+    if outlets:
+        parts.jobs.append(Job("test-events", partial(answer_test_requests, outlets, platform, reporter)))
+    return parts + reporter.parts()

@@ -27,6 +27,11 @@ def _views(connection: sa.Connection, role: links.Role, caller: Caller) -> list[
     return [_view(row) for row in links.listing(connection, role)] if caller.assets is None else []
 
 
+def _page(items: list[dict[str, Any]], caller: Caller) -> Json:
+    """`withheld` tells an empty list from one that this key may not see."""
+    return Json({"items": items, "next": None, "withheld": caller.assets is not None})
+
+
 def _view(row: sa.Row[Any]) -> dict[str, Any]:
     is_stopped = now_us() - row.updated > STOPPED_AFTER_US
     return {
@@ -47,7 +52,7 @@ def _view(row: sa.Row[Any]) -> dict[str, Any]:
 @router.get("/sources")
 def list_sources(platform: Shared, caller: Viewer) -> Json:
     with platform.database.read() as connection:
-        return Json({"items": _views(connection, "source", caller), "next": None})
+        return _page(_views(connection, "source", caller), caller)
 
 
 @router.get("/outputs")
@@ -56,7 +61,7 @@ def list_outputs(platform: Shared, caller: Viewer) -> Json:
         items = _views(connection, "output", caller)
         for item in items:
             item["backlog"] = outbox.backlog(connection, item["name"])
-    return Json({"items": items, "next": None})
+    return _page(items, caller)
 
 
 @router.post("/outputs/{name}/test")

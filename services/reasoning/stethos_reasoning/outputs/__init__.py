@@ -1,1 +1,1 @@
-"""Where fault events go: Kafka, MQTT, webhooks and mail."""
+"""Where fault events go: Kafka, MQTT, webhooks, mail, Teams and Slack."""

@@ -8,7 +8,7 @@ from stethos_common.alarms import EventType
 from stethos_common.errors import Unavailable
 from stethos_common.events import FaultEvent
 from stethos_reasoning.outputs.receiver import EventRefused, Receiver, Send, event_word, trial_event
-from stethos_runtime.links import Link, describe
+from stethos_runtime.links import Link, Reporter, describe
 from stethos_runtime.platform import Platform
 from stethos_runtime.settings import Settings
 from stethos_store import announcements, audit, links
@@ -33,6 +33,13 @@ class Outlet:
         if closed := {event.data.alarm_id for event in events if event_word(event) == EventType.CLOSED}:
             await self._platform.database.run_write(announcements.forget, self.name, closed)
 
+    async def has_retries(self) -> bool:
+        """Whether it is time to repeat something that only a part of the receiver took."""
+        return False
+
+    async def retry(self) -> None:
+        """Repeats that."""
+
     async def close(self) -> None:
         self._send = None
         await self._connection.aclose()
@@ -40,21 +47,27 @@ class Outlet:
     async def _deliver(self, events: Sequence[FaultEvent]) -> None:
         try:
             async with asyncio.timeout(SEND_TIMEOUT_S):
-                if self._send is None:
-                    opening = self.receiver.open(self._platform.settings)
-                    self._send = await self._connection.enter_async_context(opening)
-                await self._send(events)
+                await self._transmit(events)
         except EventRefused as refusal:
-            await asyncio.to_thread(self._record_refusal, events[0], refusal)
-            self.link.note_problem(refusal, dead_letters=1)
-            self.link.fail(refusal)
+            await self._pass_over(events[0], refusal)
             return
         except Exception as error:
             self.link.fail(error)
             await self.close()
             raise Unavailable(describe(error)) from None
-        self.link.set_state("connected")
         self.link.count(len(events))
+
+    async def _transmit(self, events: Sequence[FaultEvent]) -> None:
+        if self._send is None:
+            opening = self.receiver.open(self._platform.settings)
+            self._send = await self._connection.enter_async_context(opening)
+        await self._send(events)
+        self.link.set_state("connected")
+
+    async def _pass_over(self, event: FaultEvent, refusal: EventRefused) -> None:
+        await asyncio.to_thread(self._record_refusal, event, refusal)
+        self.link.note_problem(refusal, dead_letters=1)
+        self.link.fail(refusal)
 
     def _record_refusal(self, event: FaultEvent, refusal: EventRefused) -> None:
         with self._platform.database.write() as connection:
@@ -98,18 +111,23 @@ async def send_test(receiver: Receiver, settings: Settings) -> str | None:
     return None
 
 
-async def answer_test_requests(receivers: Mapping[str, Receiver], platform: Platform) -> None:
+async def answer_test_requests(outlets: Mapping[str, Outlet], platform: Platform, reporter: Reporter) -> None:
     """The API leaves its requests in the database, since it has neither the plant file nor its secrets."""
     database = platform.database
 
     async def answer(name: str, asked_us: int) -> None:
-        error = await send_test(receivers[name], platform.settings)
+        error = await send_test(outlets[name].receiver, platform.settings)
+        outlets[name].link.set_state(
+            "failing" if error else "connected", Unavailable(error) if error else None
+        )
+        # Before the answer, so that whoever asked then reads the new state.
+        await reporter.report()
         await database.run_write(links.answer_test, name, asked_us, error)
 
     async with asyncio.TaskGroup() as group:
         while True:
             with contextlib.suppress(Unavailable):
                 for name, asked_us in (await database.run_read(links.tests_asked)).items():
-                    if name in receivers and await database.run_write(links.claim_test, name, asked_us):
+                    if name in outlets and await database.run_write(links.claim_test, name, asked_us):
                         group.create_task(answer(name, asked_us))
             await asyncio.sleep(TESTS_POLL_S)

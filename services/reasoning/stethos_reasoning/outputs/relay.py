@@ -1,7 +1,7 @@
 """Delivers the outbox to one output: in order, at least once, and from one replica at a time."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 
 import msgspec
 import sqlalchemy as sa
@@ -54,18 +54,28 @@ class Relay:
     async def _deliver_batch(self) -> bool:
         events = await self._take()
         if not events:
-            return False
+            return await self._retry()
         if wanted := [event for event in events if self._receiver.covers(event)]:
-            sending = asyncio.ensure_future(self._output.send(wanted))
-            try:
-                while (await asyncio.wait([sending], timeout=RENEW_S))[1]:
-                    if not await self._database.run_write(self._lease.acquire):
-                        raise Unavailable(f"another replica took over output {self._output.name}")
-                sending.result()
-            finally:
-                sending.cancel()
+            await self._under_lease(self._output.send(wanted))
         await self._database.run_write(self._mark, events[-1].data.sequence)
         return True
+
+    async def _retry(self) -> bool:
+        if not (await self._output.has_retries() and await self._database.run_write(self._lease.acquire)):
+            return False
+        await self._under_lease(self._output.retry())
+        await self._database.run_write(self._lease.release)
+        return True
+
+    async def _under_lease(self, work: Awaitable[None]) -> None:
+        sending = asyncio.ensure_future(work)
+        try:
+            while (await asyncio.wait([sending], timeout=RENEW_S))[1]:
+                if not await self._database.run_write(self._lease.acquire):
+                    raise Unavailable(f"another replica took over output {self._output.name}")
+            sending.result()
+        finally:
+            sending.cancel()
 
     async def _take(self) -> list[FaultEvent]:
         backlog = await self._database.run_read(outbox.backlog, self._output.name)

@@ -1,8 +1,9 @@
 // The state of live sources and outputs.
 
-import { items, path, send } from "../api.js";
+import { get, path, send } from "../api.js";
 import { h } from "../dom.js";
 import { count, joined, number, words } from "../format.js";
+import { changed } from "../live.js";
 import { severityBadge } from "../parts/badges.js";
 import { action, dialog } from "../parts/forms.js";
 import { card, sectionHeading, table, twoLines, when } from "../parts/layout.js";
@@ -12,14 +13,15 @@ import { may } from "../session.js";
 const LEVELS = {
   connected: "normal",
   listening: "normal",
-  idle: "normal",
   failing: "major",
   stopped: "major",
 };
 
+const WITHHELD = "These concern the whole plant, and your key covers only some assets. Ask an administrator.";
+
 const SHARED = {
-  Name: (link) => twoLines(h("b", link.name), joined(link.type, link.address)),
-  State: (link) => twoLines(severityBadge(LEVELS[link.state], words(link.state)), link.error),
+  "Name|wide": (link) => twoLines(h("b", link.name), joined(link.type, link.address)),
+  "State|wide": (link) => twoLines(severityBadge(LEVELS[link.state], words(link.state)), link.error),
   "Messages|tight": (link) => twoLines(number(link.messages), link.last_message && when(link.last_message)),
   Problems: (link) =>
     twoLines(link.dead_letters ? count(link.dead_letters, "dead letter") : "–", link.last_problem),
@@ -27,7 +29,10 @@ const SHARED = {
 
 async function test({ name }) {
   const { delivered, error } = await send("POST", path`v1/outputs/${name}/test`);
-  if (!delivered) throw new Error(error);
+  if (!delivered) {
+    changed();
+    throw new Error(error);
+  }
   dialog("Test event delivered", (close) => [
     h("p", `${name} accepted it.`),
     h("div.actions", h("button", { onclick: close }, "OK")),
@@ -45,8 +50,8 @@ export default function connections() {
     card(
       title,
       watched(
-        () => items(`v1/${title.toLowerCase()}`),
-        (links) => (links.length ? table(title, columns, links) : empty(none)),
+        () => get(`v1/${title.toLowerCase()}`),
+        ({ items, withheld }) => (items.length ? table(title, columns, items) : empty(withheld ? WITHHELD : none)),
       ),
     );
   return [
@@ -54,8 +59,8 @@ export default function connections() {
     list(
       "Sources",
       SHARED,
-      "No MQTT, OPC UA or folder source is declared in the plant file. Samples can always be posted over HTTP.",
+      "No source is declared in the plant file. Samples can always be posted over HTTP.",
     ),
-    list("Outputs", OUTPUTS, "No webhook, mail or MQTT output is declared in the plant file."),
+    list("Outputs", OUTPUTS, "No webhook, mail, MQTT, Teams or Slack output is declared in the plant file."),
   ];
 }
