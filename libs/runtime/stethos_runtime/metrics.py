@@ -13,6 +13,7 @@ LOST_MESSAGES = Counter(
 )
 LAG = Gauge("stethos_lag_messages", "Messages that wait for this worker", ["stage"])
 BACKLOG = Gauge("stethos_backlog_ratio", "The worst backlog, as a share of the one at which ingest refuses")
+TROUBLE = Gauge("stethos_trouble", "1 while a full disk or a stopped stage halts the monitoring", ["cause"])
 LATE = Counter("stethos_late_windows", "Windows that were resent or came after a newer one")
 ASSESSMENT_LATENCY = Histogram(
     "stethos_assessment_latency_seconds",
@@ -26,6 +27,10 @@ ALARM_EVENTS = Counter("stethos_alarm_events", "Alarm changes that reasoning mad
 SILENT_SENSORS = Gauge("stethos_silent_sensors", "Sensors that have stopped sending")
 OUTPUT_BACKLOG = Gauge("stethos_output_backlog_events", "Fault events not yet delivered", ["output"])
 EVIDENCE_LOST = Counter("stethos_evidence_lost", "Waveforms that Kafka deleted before they were fetched")
+HISTORY_BYTES = Gauge("stethos_history_bytes", "What the packed assessments take")
+HISTORY_CAP = Gauge("stethos_history_cap_ratio", "The same, as a share of STETHOS_HISTORY_GB")
+HISTORY_WHOLE_DAYS = Gauge("stethos_history_whole_days", "How long every assessment is kept at today's rate")
+HISTORY_THINNED = Counter("stethos_history_thinned", "Normal assessments deleted to stay under the cap")
 HTTP_SECONDS = Histogram(
     "stethos_http_request_seconds", "HTTP requests", ["method", "route", "status"], buckets=_SECONDS
 )
