@@ -24,11 +24,14 @@ x-settings: &settings
   STETHOS_PUBLIC_URL: ${STETHOS_PUBLIC_URL:-http://localhost:8000}
   STETHOS_METRICS_PORT: "9464"
 
-x-service: &service
+x-configured: &configured
   <<: *stethos
   environment: *settings
   env_file:
     - {path: .env, required: false} # any other STETHOS_* setting
+
+x-service: &service
+  <<: *configured
   depends_on:
     migrate: {condition: service_completed_successfully}
     kafka: {condition: service_healthy}
@@ -40,12 +43,11 @@ x-service: &service
 
 services:
   migrate:
-    <<: *stethos
+    <<: *configured # `restore` runs here too, and needs the settings of Kafka
     build: .
     pull_policy: build
     command: [migrate]
     restart: "no"
-    environment: *settings
     depends_on:
       timescaledb: {condition: service_healthy}
 

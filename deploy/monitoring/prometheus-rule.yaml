@@ -21,6 +21,10 @@ spec:
           for: 10m
           labels: {severity: critical}
           annotations: {summary: "{{ $labels.job }} keeps restarting its {{ $labels.exported_job }} job."}
+        - alert: StethosInTrouble
+          expr: max by (cause) (stethos_trouble) > 0
+          labels: {severity: critical}
+          annotations: {summary: "No machine is being watched: {{ $labels.cause }}."}
         - alert: StethosFallingBehind
           expr: max(stethos_backlog_ratio) > 0.25
           for: 5m
@@ -52,6 +56,11 @@ spec:
           expr: sum(increase(stethos_evidence_lost_total[1h])) > 0
           labels: {severity: warning}
           annotations: {summary: "Kafka deleted waveforms before they were kept."}
+        - alert: StethosHistoryOverCap
+          expr: max(stethos_history_cap_ratio) > 1.05
+          for: 30m
+          labels: {severity: warning}
+          annotations: {summary: "The history that is never thinned exceeds STETHOS_HISTORY_GB."}
         - alert: StethosOutputStuck
           expr: max by (output) (stethos_output_backlog_events) > 0
           for: 10m

@@ -31,7 +31,7 @@ def new_secrets(folder):
     return dotenv_values(folder / "secrets.env")
 
 
-def compose_config(env):
+def compose_config(env, folder=ROOT):
     command = [
         program("docker-compose"),
         "--env-file",
@@ -41,11 +41,11 @@ def compose_config(env):
         "config",
         "--format=json",
     ]
-    return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
 
-def compose_services(secrets):
-    result = compose_config(secrets)
+def compose_services(secrets, folder=ROOT):
+    result = compose_config(secrets, folder)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)["services"]
 

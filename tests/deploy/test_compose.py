@@ -1,5 +1,6 @@
 """Compose, the image's recipe, and the trial overlay, which starts the same servers."""
 
+import shutil
 import subprocess
 import tomllib
 from pathlib import Path
@@ -46,6 +47,15 @@ def test_only_what_needs_a_key_or_password_is_published_and_only_on_loopback(sec
     assert published == dict.fromkeys(["api", "ingest", "grafana"], "127.0.0.1")
     mounts = [volume for service in services.values() for volume in service.get("volumes", [])]
     assert {Path(mount["source"]).is_file() for mount in mounts if mount["type"] == "bind"} == {True}
+
+
+def test_restore_runs_with_every_setting_that_the_services_have(secrets, tmp_path):
+    shutil.copy(ROOT / "docker-compose.yml", tmp_path)
+    (tmp_path / ".env").write_text("STETHOS_TOPIC_PREFIX=plant-2\n")
+    (tmp_path / "deploy").symlink_to(DEPLOY)
+    services = manifests.compose_services(secrets, tmp_path)
+    assert services["migrate"]["environment"]["STETHOS_TOPIC_PREFIX"] == "plant-2"
+    assert services["migrate"]["environment"] == services["recorder"]["environment"]
 
 
 def test_every_file_names_this_release_and_the_same_servers(secrets):

@@ -3,6 +3,7 @@
 import contextlib
 import ssl
 import subprocess
+from ipaddress import ip_address, ip_network
 
 import httpx2
 import pytest
@@ -142,6 +143,47 @@ def test_each_service_has_probes_requests_a_budget_and_a_metrics_port(overlay):
         assert (
             of_kind(overlay, "PodDisruptionBudget")[name]["spec"]["selector"]["matchLabels"].items() <= labels
         )
+
+
+def may_reach_the_plant(overlay, service, port):
+    """Whether an egress rule lets the service's pods reach that port of a host outside the cluster."""
+    labels = of_kind(overlay, "Deployment")[f"stethos-{service}"]["spec"]["template"]["metadata"]["labels"]
+    host = ip_address("192.0.2.1")
+
+    def selects(selector):
+        return selector.get("matchLabels", {}).items() <= labels.items() and all(
+            labels.get(each["key"]) in each["values"] for each in selector.get("matchExpressions", [])
+        )
+
+    def allows(rule):
+        blocks = [peer["ipBlock"] for peer in rule.get("to", []) if "ipBlock" in peer]
+        has_host = any(
+            host in ip_network(block["cidr"])
+            and not any(host in ip_network(each) for each in block["except"])
+            for block in blocks
+        )
+        has_port = any(
+            each["port"] <= port <= each.get("endPort", each["port"]) for each in rule.get("ports", [])
+        )
+        return (has_host or "to" not in rule) and (has_port or "ports" not in rule)
+
+    policies = [each["spec"] for each in of_kind(overlay, "NetworkPolicy").values()]
+    return any(
+        allows(rule) for each in policies if selects(each["podSelector"]) for rule in each.get("egress", [])
+    )
+
+
+@pytest.mark.parametrize("overlay", OVERLAYS)
+def test_sources_outputs_and_sign_in_can_be_reached_by_the_services_that_need_them(overlay):
+    needed = {
+        "ingest": [80, 443, 502, 1883, 4840, 8883],
+        "reasoning": [25, 80, 443, 465, 587, 1883, 8883],
+        "api": [443],
+    }
+    for service, ports in needed.items():
+        assert [port for port in ports if not may_reach_the_plant(overlay, service, port)] == [], service
+    for service in set(SERVICES) - needed.keys():
+        assert not may_reach_the_plant(overlay, service, 443)
 
 
 def test_scaling_follows_the_real_groups_topics_and_partitions():

@@ -22,7 +22,8 @@ spec:
     matchLabels: {app.kubernetes.io/name: stethos-ingest}
   policyTypes: [Egress]
   egress:
-    - ports: [{port: 1883}, {port: 8883}, {port: 4840}] # MQTT, OPC UA
+    - ports: [{port: 1883}, {port: 8883}, {port: 4840}, {port: 502}] # MQTT, OPC UA, Modbus
+    - ports: [{port: 80}, {port: 443}] # WebSocket
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -33,7 +34,8 @@ spec:
     matchLabels: {app.kubernetes.io/name: stethos-reasoning}
   policyTypes: [Egress]
   egress:
-    - ports: [{port: 443}, {port: 1883}, {port: 8883}, {port: 465}, {port: 587}] # webhooks, MQTT, mail
+    - ports: [{port: 80}, {port: 443}, {port: 1883}, {port: 8883}] # webhooks, chat, MQTT
+    - ports: [{port: 25}, {port: 465}, {port: 587}] # mail
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
