@@ -46,6 +46,8 @@ class Server:
 
 
 class Kafka(Server):
+    heap: ClassVar[tuple[str, ...]] = ("-Xms256m", "-Xmx768m")
+
     def properties(self) -> dict[str, object]:
         controller = f"{HOST}:{self.port + 1}"
         return {
@@ -74,20 +76,48 @@ class Kafka(Server):
     def prepare(self) -> None:
         properties = self.folder / "server.properties"
         properties.write_text("".join(f"{key}={value}\n" for key, value in self.properties().items()))
-        storage = ["format", "--standalone", "-t", "stethosLocalClusterAAA", "-c", str(properties)]
-        run(*JAVA, "kafka.tools.StorageTool", *storage, *self.format_options())
+        storage = ["format", "-t", "stethosLocalClusterAAA", "-c", str(properties)]
+        run(*JAVA, "kafka.tools.StorageTool", *storage, *self.quorum_options(), *self.format_options())
+
+    def quorum_options(self) -> list[str]:
+        return ["--standalone"]
 
     def format_options(self) -> list[str]:
         return []
 
     def command(self) -> list[str]:
-        return [*JAVA, "-Xms256m", "-Xmx768m", "kafka.Kafka", str(self.folder / "server.properties")]
+        return [*JAVA, *self.heap, "kafka.Kafka", str(self.folder / "server.properties")]
 
     def settings(self) -> dict[str, str]:
         return {"STETHOS_KAFKA_SERVERS": f"{HOST}:{self.port}"}
 
     def is_ready(self) -> bool:
         return b"Kafka Server started" in (self.folder / "log").read_bytes()
+
+
+class OneOfThreeBrokers(Kafka):
+    """Its folder's name ends in its number. Topics get one copy unless they ask for more, as by default."""
+
+    heap = ("-Xms128m", "-Xmx192m")
+
+    def ports(self) -> list[int]:
+        return [int((self.folder.with_name(name) / "port").read_text()) for name in THREE_BROKERS]
+
+    def properties(self) -> dict[str, object]:
+        properties = super().properties()
+        del properties["controller.quorum.bootstrap.servers"]
+        voters = [f"{number}@{HOST}:{port + 1}" for number, port in enumerate(self.ports(), 1)]
+        return properties | {
+            "node.id": self.folder.name.rpartition("-")[2],
+            "controller.quorum.voters": ",".join(voters),
+            "offsets.topic.replication.factor": 3,
+        }
+
+    def quorum_options(self) -> list[str]:
+        return []
+
+    def settings(self) -> dict[str, str]:
+        return {"STETHOS_KAFKA_SERVERS": ",".join(f"{HOST}:{port}" for port in self.ports())}
 
 
 class TimescaleDB(Server):
@@ -182,3 +212,4 @@ SERVERS: dict[str, type[Server]] = {
     "redis": Redis,
     "mosquitto": Mosquitto,
 }
+THREE_BROKERS: dict[str, type[Server]] = dict.fromkeys(("kafka-1", "kafka-2", "kafka-3"), OneOfThreeBrokers)

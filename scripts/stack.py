@@ -21,7 +21,7 @@ import sys
 import textwrap
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -62,7 +62,7 @@ class Stack:
 
     def env(self, *names: str) -> dict[str, str]:
         """The settings that point Stethos at this instance."""
-        require(*names or self.kinds)
+        _require(names or self.kinds)
         servers = [self.server(name) for name in names or self.kinds]
         return {key: value for server in servers for key, value in server.settings().items()}
 
@@ -79,7 +79,9 @@ class Stack:
 
     def start(self, *names: str) -> None:
         """Start the servers that are not running, and wait until they answer."""
-        require(*names or self.kinds)
+        _require(names or self.kinds)
+        for name in self.kinds:
+            self.server(name)  # gives it a port, which the other brokers of a cluster must know
         self._each(self._start, names)
 
     def stop(self, *names: str) -> None:
@@ -92,6 +94,15 @@ class Stack:
     def restart(self, *names: str) -> None:
         self.stop(*names)
         self.start(*names)
+
+    def wipe(self, name: str) -> None:
+        """Starts the server again on the same port, with all its data gone."""
+        self.kill(name)
+        server = self.server(name)
+        server.remove()
+        server.folder.mkdir()
+        (server.folder / "port").write_text(str(server.port))
+        self.start(name)
 
     def destroy(self) -> None:
         """End the servers and delete their data."""
@@ -138,13 +149,18 @@ class Stack:
 @contextlib.contextmanager
 def temporary_stack(*names: str, kinds: Mapping[str, type[Server]] = SERVERS) -> Iterator[Stack]:
     """An instance of one's own, with the named servers running, that is deleted afterwards."""
-    require(*names or kinds)
+    _require(names or kinds)
     stack = Stack(uuid.uuid4().hex[:12], kinds)
     try:
         stack.start(*names)
         yield stack
     finally:
         stack.destroy()
+
+
+def _require(names: Iterable[str]) -> None:
+    """The brokers of a cluster are numbered, as in `kafka-2`."""
+    require(*{name.partition("-")[0] for name in names})
 
 
 def free_port() -> int:

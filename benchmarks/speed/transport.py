@@ -25,6 +25,7 @@ from stethos_common import topics
 from stethos_common.stages import Node, Stage
 from stethos_common.windows import Window
 from stethos_runtime.kafka.runner import KafkaRunner
+from stethos_runtime.platform import Platform
 from stethos_runtime.workers import Worker
 from tests.servers import new_settings
 
@@ -85,7 +86,7 @@ def ours(env: dict[str, str], count: int) -> tuple[float, float]:
         )
         worker = Worker(Node("transport", "transport", "", topics.WINDOWS), stage)
         running = asyncio.create_task(
-            KafkaRunner(worker, plant.settings_of(env), plant.declare(env, 0)).run()
+            KafkaRunner(worker, Platform(plant.settings_of(env), plant.declare(env, 0))).run()
         )
         while len(arrivals) < count and not running.done():
             await asyncio.sleep(0.05)

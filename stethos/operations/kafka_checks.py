@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing, suppress
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-from aiokafka.client import AIOKafkaClient
 from aiokafka.errors import (
     ClusterAuthorizationFailedError,
     GroupAuthorizationFailedError,
@@ -20,17 +18,32 @@ from aiokafka.protocol.transaction import InitProducerIdRequest
 from stethos.operations.checks import DoctorCheck, failed, fix_for, ok, warning
 from stethos.operations.kafka_reader import TIMEOUT_S, reader
 from stethos.pipeline.topology import READERS
+from stethos_common.clock import DAY_US, now_us, to_iso
 from stethos_common.errors import BadInput, Unavailable
 from stethos_common.topics import SAMPLES
 from stethos_runtime.kafka.backlog import USABLE_SHARE
-from stethos_runtime.kafka.clients import client_options
+from stethos_runtime.kafka.clients import client_options, plain_client
+from stethos_runtime.kafka.layouts import topic_layouts
 from stethos_runtime.kafka.parts import PART_BYTES
-from stethos_runtime.kafka.topics import group_name, required_topics, topic_name
+from stethos_runtime.kafka.topics import (
+    REPLICAS,
+    fewest_brokers,
+    group_name,
+    required_topics,
+    topic_configs,
+    topic_name,
+)
+from stethos_runtime.kafka.upkeep import safer_config
 from stethos_runtime.settings import Settings
+from stethos_store import layouts
+from stethos_store.database import Database
+from stethos_store.revisions import stored_revision
 
 ASK = "give the output of `stethos topics` to whoever runs Kafka"
 # A part, with its key, headers and batch overhead.
 RECORD_BYTES = PART_BYTES + 1000
+# Long enough for whoever comes back from a weekend.
+REMADE_SHOWN_US = 7 * DAY_US
 _FIXES = {
     "certificate verify": "set STETHOS_KAFKA_CA_FILE to the CA of the broker's certificate",
     "authentication": "check STETHOS_KAFKA_USERNAME and STETHOS_KAFKA_PASSWORD",
@@ -52,8 +65,11 @@ async def check_kafka(settings: Settings) -> list[DoctorCheck]:
             if missing := ", ".join(sorted(wanted - visible.keys())):
                 fix = f"start a service, which creates them where it may; otherwise {ASK}"
                 return [*checks, failed("topics", f"missing, or hidden from this user: {missing}", fix)]
-            problems = list(_layout_problems({name: visible[name] for name in wanted}))
-            problems += await _config_problems(settings, admin, wanted)
+            layout = {name: visible[name] for name in wanted}
+            replicas = settings.replication_factor or min(REPLICAS, await fewest_brokers(settings, admin))
+            problems = list(_layout_problems(layout, replicas))
+            problems += await _config_problems(settings, admin, layout)
+            problems += await _changes(settings, wanted)
             checks += problems or [ok("topics", f"all {len(wanted)} exist, and keep enough")]
             checks.append(await _rights(settings, consumer, admin, wanted))
     except BadInput as error:
@@ -71,31 +87,65 @@ async def _brokers(settings: Settings, admin: AIOKafkaAdminClient) -> DoctorChec
     return ok("kafka", found)
 
 
-def _layout_problems(layout: dict[str, list[Any]]) -> Iterator[DoctorCheck]:
+def _layout_problems(layout: dict[str, list[Any]], replicas: int) -> Iterator[DoctorCheck]:
     for name, partitions in sorted(layout.items()):
         if any(partition["leader"] < 0 for partition in partitions):
             yield failed("topics", f"a partition of {name} has no leader", "bring its brokers back")
         elif any(len(partition["isr"]) < len(partition["replicas"]) for partition in partitions):
             yield warning("topics", f"a replica of {name} is out of sync", "check the brokers")
+        if (copies := min(len(partition["replicas"]) for partition in partitions)) < replicas:
+            fix = "add replicas with kafka-reassign-partitions.sh, or set STETHOS_REPLICATION_FACTOR"
+            yield warning("topics", f"{name} has {copies} of the {replicas} copies that it could have", fix)
 
 
 async def _config_problems(
-    settings: Settings, admin: AIOKafkaAdminClient, names: set[str]
+    settings: Settings, admin: AIOKafkaAdminClient, layout: dict[str, list[Any]]
 ) -> list[DoctorCheck]:
-    (reply,) = await admin.describe_configs(
-        [ConfigResource(ConfigResourceType.TOPIC, name) for name in sorted(names)]
-    )
+    configs = await topic_configs(admin, layout)
+    if hidden := layout.keys() - configs.keys():
+        return [warning("topics", f"this user may not read the settings of {min(hidden)}", ASK)]
     read_by_stages = {topic_name(settings, topic) for topic in (*READERS.values(), SAMPLES)}
     problems = []
-    for code, _, _, name, entries in reply.resources:
-        if code:
-            return [warning("topics", f"this user may not read the settings of {name}", ASK)]
-        config = {entry[0]: entry[1] for entry in entries}
+    for name, config in configs.items():
         faults = list(_config_faults(config))
         if name in read_by_stages:
             faults += _retention_faults(settings, config)
         problems += [failed("topics", f"{name} {fault}", fix) for fault, fix in faults]
+        for key, value in safer_config(settings, name, config, len(layout[name][0]["replicas"])).items():
+            found = f"{name} has {key}={config[key]}, so acknowledged messages can be lost in an outage"
+            problems.append(warning("topics", found, f"set {key}={value}, as ingest does where it may"))
     return problems
+
+
+async def _changes(settings: Settings, names: set[str]) -> list[DoctorCheck]:
+    """How the topics differ from those that the stages have been reading."""
+    async with plain_client(settings) as client:
+        found = await topic_layouts(client, names)
+    problems, resend = [], "send again what was acknowledged just before, since it may not have been read"
+    for name, known in sorted((await asyncio.to_thread(_layouts_in_use, settings)).items()):
+        if name not in found:
+            continue
+        if layouts.is_remade(known, found[name]):
+            what = f"{name} was made anew, and the stages will read it from its start"
+            problems.append(warning("topics", what, resend))
+        elif known.partitions < found[name].partitions:
+            what = f"{name} has new partitions, and takes nothing until the stages have read the old ones"
+            problems.append(warning("topics", what, "keep every service running; this ends by itself"))
+        elif known.remade_us and now_us() - known.remade_us < REMADE_SHOWN_US:
+            what = f"{name} was made anew by {to_iso(known.remade_us)}, and is read from its start"
+            problems.append(warning("topics", what, resend))
+    return problems
+
+
+def _layouts_in_use(settings: Settings) -> dict[str, layouts.LayoutInUse]:
+    # The database has a check of its own.
+    with (
+        suppress(BadInput, Unavailable),
+        closing(Database(settings.required("database_url"))) as database,
+        database.read() as connection,
+    ):
+        return layouts.in_use(connection) if stored_revision(connection) else {}
+    return {}
 
 
 def _config_faults(config: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -151,10 +201,6 @@ async def _rights(
 
 async def _may_write(settings: Settings) -> bool:
     """Kafka gives a producer's identifier only to a user who may write to some topic."""
-    client = AIOKafkaClient(**client_options(settings))
-    try:
-        await client.bootstrap()
+    async with plain_client(settings) as client:
         reply = await client.send(client.get_random_node(), InitProducerIdRequest(None, 0))
-    finally:
-        await client.close()
     return reply.error_code != ClusterAuthorizationFailedError.errno

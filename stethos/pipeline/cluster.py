@@ -9,7 +9,7 @@ from stethos_runtime.kafka.runner import KafkaRunner
 from stethos_runtime.notices import Notices, RedisNotices
 from stethos_runtime.platform import Platform
 from stethos_runtime.settings import Settings
-from stethos_runtime.web.server import Parts
+from stethos_runtime.web.server import Parts, trouble_parts
 from stethos_runtime.workers import Worker
 from stethos_store.database import Database
 
@@ -33,9 +33,10 @@ def service(settings: Settings, name: str) -> tuple[Platform, Parts]:
     for node in TOPOLOGY:
         if node.service == name:
             worker = Worker.of(node, platform, classifiers(platform.database))
-            runner = KafkaRunner(worker, settings, platform.database)
+            runner = KafkaRunner(worker, platform)
             parts.jobs.append(Job(node.name, runner.run))
             # Ingest can take samples while its joiner waits for the database.
             if node is not JOINER:
                 platform.checks.append(runner.check)
-    return platform, parts
+    # Out of the load balancer, these two could serve no read and take no sample, which they still can.
+    return platform, parts + trouble_parts(platform, fail_readiness=name not in ("ingest", "api"))

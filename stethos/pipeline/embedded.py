@@ -15,8 +15,10 @@ from stethos_common.errors import Overloaded, Unavailable
 from stethos_common.stages import Classifiers, Node
 from stethos_common.topics import ASSESSMENTS, BLOCKS, WINDOWS
 from stethos_common.windows import Origin, Telemetry, Window
+from stethos_runtime.floods import Flood
 from stethos_runtime.notices import wait_or_poll
 from stethos_runtime.platform import Platform
+from stethos_runtime.troubles import stage_stopped
 from stethos_runtime.workers import TICK_S, Worker
 from stethos_store import checkpoints, dead_letters, waveforms
 
@@ -28,7 +30,8 @@ MAX_WAITING_BYTES = 128 * 2**20
 
 class EmbeddedRunner:
     def __init__(self, platform: Platform, classifiers: Classifiers) -> None:
-        self._database = platform.database
+        self._database, self._troubles = platform.database, platform.troubles
+        self._floods = {node: Flood(node.name, platform.settings.dead_letter_limit) for node in TOPOLOGY}
         self._workers = {node: Worker.of(node, platform, classifiers) for node in TOPOLOGY}
         self._next_offset = 0
         self._is_resumed = False
@@ -82,10 +85,22 @@ class EmbeddedRunner:
                 waveforms.fulfil(
                     connection, keep, batch.get(keep.origin and replace(keep.origin, context=None))
                 )
-            letters = [letter for worker in self._workers.values() for letter in worker.take_dead_letters()]
+            letters = [letter for node in self._workers for letter in self._dead_letters_of(node)]
             dead_letters.add(connection, letters)
             for worker in self._workers.values():
                 worker.save(connection)
+        return letters
+
+    def _dead_letters_of(self, node: Node) -> list[DeadLetter]:
+        """In a flood the batch is refused, so its senders keep their data."""
+        worker, flood = self._workers[node], self._floods[node]
+        letters = worker.take_dead_letters()
+        flood.note(worker.take_count(), letters)
+        if not flood.is_on:
+            self._troubles.end(stage_stopped(node.name))
+        elif letters:
+            self._troubles.begin(stage_stopped(node.name), str(flood))
+            raise Unavailable(str(flood))
         return letters
 
 
@@ -108,12 +123,13 @@ class EmbeddedPipeline:
     """Ingest's way into the embedded runner. Requests that arrive during one commit share the next."""
 
     def __init__(self, platform: Platform, runner: EmbeddedRunner) -> None:
-        self._database, self._runner = platform.database, runner
+        self._platform, self._database, self._runner = platform, platform.database, runner
         self._waiting: list[_Submission] = []
         self._waiting_bytes = 0
         self._wake = asyncio.Event()
 
     async def submit(self, blocks: Sequence[Window], windows: Sequence[Window | Telemetry]) -> None:
+        self._platform.check_started()
         if self._waiting_bytes > MAX_WAITING_BYTES:
             raise Overloaded("more is arriving than can be assessed: send this again later")
         request = _Submission(blocks, windows, asyncio.get_running_loop().create_future())

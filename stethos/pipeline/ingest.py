@@ -2,17 +2,19 @@
 
 from stethos.pipeline.topology import READERS
 from stethos_api.routes.assets import router as registry_routes
+from stethos_common.topics import SAMPLES
 from stethos_ingest.kafka_pipeline import KafkaPipeline
 from stethos_ingest.parts import ingest_parts
 from stethos_runtime.jobs import Job, every
 from stethos_runtime.kafka.backlog import MEASURE_EVERY_S, Backlog
 from stethos_runtime.kafka.clients import Publisher
+from stethos_runtime.kafka.upkeep import TopicUpkeep
 from stethos_runtime.platform import Platform
 from stethos_runtime.web.server import Parts
 
 
 def parts(platform: Platform) -> Parts:
-    publisher = Publisher(platform.settings)
+    publisher = Publisher(platform.settings, platform.database)
     backlog = Backlog(list(READERS.items()), platform.settings, platform.database)
     platform.checks.append(backlog.check)
     return ingest_parts(platform, KafkaPipeline(publisher, backlog), on_kafka=True) + Parts(
@@ -20,6 +22,7 @@ def parts(platform: Platform) -> Parts:
         routers=[registry_routes],
         jobs=[
             Job("backlog", lambda: backlog.watch(publisher)),
+            Job("topics", TopicUpkeep(READERS | {SAMPLES: SAMPLES}, platform.settings, publisher).run),
             every(MEASURE_EVERY_S, "offsets", backlog.read_offsets),
         ],
         on_stop=[publisher.close],

@@ -8,15 +8,24 @@ from stethos_ingest.parts import ingest_parts
 from stethos_reasoning.parts import reasoning_parts
 from stethos_recorder.parts import recorder_parts
 from stethos_runtime.classifiers import classifiers
+from stethos_runtime.disk import DiskReserve
 from stethos_runtime.jobs import Job
 from stethos_runtime.platform import Platform
 from stethos_runtime.settings import Settings
-from stethos_runtime.web.server import Parts
+from stethos_runtime.web.server import Parts, trouble_parts
 from stethos_store.database import Database
 
 
 def standalone(settings: Settings, folder: Path) -> tuple[Platform, Parts]:
     platform = Platform(settings, Database.in_folder(folder))
+    reserve = DiskReserve(folder)
+    reserve.release_if_needed()
+
+    async def close_and_reserve() -> None:
+        # Closing frees the room that the next start needs.
+        platform.database.close()
+        reserve.keep()
+
     pipeline = EmbeddedPipeline(platform, EmbeddedRunner(platform, classifiers(platform.database)))
     return platform, (
         Parts(jobs=[Job("pipeline", pipeline.run)])
@@ -24,4 +33,6 @@ def standalone(settings: Settings, folder: Path) -> tuple[Platform, Parts]:
         + reasoning_parts(platform, on_kafka=False)
         + recorder_parts(platform, on_kafka=False)
         + api.parts(platform)
+        + trouble_parts(platform)
+        + Parts(on_start=[reserve.keep], on_stop=[close_and_reserve])
     )

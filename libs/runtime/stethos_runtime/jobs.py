@@ -23,6 +23,8 @@ class Job:
     """A metric label: one of a small, fixed set."""
     run: Callable[[], Awaitable[None]]
     longest_retry_s: float = 5
+    from_the_start: bool = False
+    """Whether it runs before the migration and the other work of starting are done."""
 
     async def supervise(self) -> None:
         """Runs the job until it returns or is cancelled."""
@@ -44,7 +46,14 @@ class Job:
             delay_s = min(2 * delay_s, self.longest_retry_s)
 
 
-def every(seconds: float, name: str, work: Callable[[], object], *, first_after_s: float = 0) -> Job:
+def every(
+    seconds: float,
+    name: str,
+    work: Callable[[], object],
+    *,
+    first_after_s: float = 0,
+    from_the_start: bool = False,
+) -> Job:
     """A job that calls blocking `work` off the event loop, again and again."""
 
     async def run() -> None:
@@ -53,4 +62,4 @@ def every(seconds: float, name: str, work: Callable[[], object], *, first_after_
             await asyncio.to_thread(work)
             await asyncio.sleep(seconds)
 
-    return Job(name, run)
+    return Job(name, run, from_the_start=from_the_start)

@@ -40,6 +40,9 @@ class Worker:
         self._states: dict[str, AssetState] = {}
         self._touched: set[str] = set()
         self._dead_letters: list[DeadLetter] = []
+        self._taken = 0
+        self.is_quiet = False
+        """While a stage is stopped, what fails is neither logged nor counted, since it is not set aside."""
         self._handled = metrics.MESSAGES.labels(node.name)
         self._seconds = metrics.STAGE_SECONDS.labels(node.name)
         metrics.DEAD_LETTERS.labels(node.name)
@@ -84,6 +87,7 @@ class Worker:
                 self.set_aside(message.asset, wire.encode(message), error, self.node.reads)
             if self.stage.stateful:
                 self._touched.add(message.asset)
+        self._taken += count
         self._handled.inc(count)
         self._seconds.inc(time.perf_counter() - started)
         return outputs
@@ -127,9 +131,21 @@ class Worker:
         self._states.clear()
         self._touched.clear()
         self._dead_letters.clear()
+        self._taken = 0
 
     def set_aside(self, key: str, payload: bytes, error: Exception, topic: str | None) -> None:
-        self._dead_letters.append(dead_letter(self.node.name, key, payload, error, topic))
+        make = _letter if self.is_quiet else dead_letter
+        self._dead_letters.append(make(self.node.name, key, payload, error, topic))
+
+    def set_aside_unread(self, key: str, payload: bytes, error: Exception, topic: str | None) -> None:
+        """For a message that could not even be decoded."""
+        self._taken += 1
+        self.set_aside(key, payload, error, topic)
+
+    def take_count(self) -> int:
+        """How many messages it was given since the last call."""
+        taken, self._taken = self._taken, 0
+        return taken
 
     def take_dead_letters(self) -> list[DeadLetter]:
         letters, self._dead_letters = self._dead_letters, []
@@ -140,8 +156,12 @@ def dead_letter(
     stage: str, key: str, payload: bytes, error: Exception, topic: str | None = None
 ) -> DeadLetter:
     """Counts and logs a message that cannot be handled. `stage` is a metric label."""
-    expected = isinstance(error, BadInput)
-    cause = (str(error) if expected else f"{type(error).__name__}: {error}")[:2000]
-    log.warning("%s set aside a message of %s: %s", stage, key, cause, exc_info=None if expected else error)
+    letter, trace = _letter(stage, key, payload, error, topic), None if isinstance(error, BadInput) else error
+    log.warning("%s set aside a message of %s: %s", stage, key, letter.cause, exc_info=trace)
     metrics.DEAD_LETTERS.labels(stage).inc()
+    return letter
+
+
+def _letter(stage: str, key: str, payload: bytes, error: Exception, topic: str | None) -> DeadLetter:
+    cause = (str(error) if isinstance(error, BadInput) else f"{type(error).__name__}: {error}")[:2000]
     return DeadLetter(stage=stage, topic=topic, key=key, cause=cause, time_us=now_us(), payload=payload)

@@ -66,6 +66,12 @@ def save_offset(connection: sa.Connection, held: Claim) -> None:
         raise Fenced(f"{held.stage} lost partition {held.partition} of {held.topic}")
 
 
+def rewind(connection: sa.Connection, topic: str) -> None:
+    """Every stage starts the topic again, and its present readers can save nothing more."""
+    statement = stage_offsets.update().where(stage_offsets.c.topic == topic)
+    connection.execute(statement.values(next_offset=0, epoch=stage_offsets.c.epoch + 1))
+
+
 def offsets(connection: sa.Connection) -> list[Claim]:
     return [Claim(*row) for row in connection.execute(stage_offsets.select())]
 

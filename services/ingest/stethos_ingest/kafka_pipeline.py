@@ -16,7 +16,8 @@ class KafkaPipeline:
         self._publisher, self._backlog = publisher, backlog
 
     async def submit(self, blocks: Sequence[Window], windows: Sequence[Window | Telemetry]) -> None:
-        self._backlog.admit(sum(message.size_bytes for message in (*blocks, *windows)))
+        given = (*blocks, *windows)
+        self._backlog.admit(sum(each.size_bytes for each in given), {each.asset for each in given})
         for block in blocks:
             window_bytes = block.full_length * len(block.channels) * block.samples.itemsize
             self._backlog.note_size(topics.WINDOWS, min(window_bytes, PART_BYTES))

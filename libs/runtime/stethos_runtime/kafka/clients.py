@@ -1,22 +1,37 @@
 """Connection options that every Kafka client shares, and the publisher."""
 
 import asyncio
+import contextlib
 import ssl
-from collections.abc import Iterable
+import time
+from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.client import AIOKafkaClient
 from aiokafka.errors import KafkaError
 
 from stethos_common import wire
 from stethos_common.errors import BadInput, Unavailable
+from stethos_common.topics import SAMPLES
+from stethos_runtime.kafka.layouts import FRESH_S, partition_of, topic_layouts
 from stethos_runtime.kafka.parts import PART_BYTES, Headers, split
-from stethos_runtime.kafka.topics import ensure_topics, group_name, topic_name
+from stethos_runtime.kafka.topics import (
+    KEPT_UNTIL_READ,
+    ensure_topics,
+    group_name,
+    required_topics,
+    topic_name,
+)
 from stethos_runtime.settings import Settings
+from stethos_store import layouts
+from stethos_store.database import Database
+from stethos_store.layouts import TopicLayout
 
 # An idempotent producer retries without end, so the wait is bounded here.
 SEND_TIMEOUT_S = 15
 STOP_TIMEOUT_S = 2
+HOLD_POLL_S = 0.2
 FETCH_BYTES = 16 * 2**20
 
 
@@ -52,8 +67,21 @@ def group_consumer(settings: Settings, group: str, **options: Any) -> AIOKafkaCo
         session_timeout_ms=session_ms,
         heartbeat_interval_ms=session_ms // 10,
         fetch_max_bytes=FETCH_BYTES,
+        # So that the group soon shares out partitions that were added.
+        metadata_max_age_ms=round(2000 * FRESH_S),
         **options,
     )
+
+
+@contextlib.asynccontextmanager
+async def plain_client(settings: Settings) -> AsyncIterator[AIOKafkaClient]:
+    """For single requests."""
+    client = AIOKafkaClient(**client_options(settings))
+    try:
+        await client.bootstrap()
+        yield client
+    finally:
+        await client.close()
 
 
 async def stop_client(client: Any) -> None:
@@ -75,13 +103,22 @@ def _forget_stopped(stopping: asyncio.Future[None]) -> None:
 
 
 class Publisher:
-    """Connects on first use. A call returns once every replica in sync has the messages."""
+    """Connects on first use. A call returns once every replica in sync has the messages.
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    It follows the topics: it makes missing ones anew, and uses added partitions. Given the database, it holds
+    messages back until the stages are ready for their assets to move to other partitions.
+    """
+
+    def __init__(self, settings: Settings, database: Database | None = None) -> None:
+        self._settings, self._database = settings, database
         self._options = client_options(settings)
+        self._names = [topic.name for topic in required_topics(settings)]
+        self._read_by_stages = {topic_name(settings, topic) for topic in KEPT_UNTIL_READ if topic != SAMPLES}
         self._producer: AIOKafkaProducer | None = None
         self._connecting = asyncio.Lock()
+        self._layouts: dict[str, TopicLayout] = {}
+        self._in_use: dict[str, TopicLayout] = {}
+        self._stale_at = 0.0
 
     async def publish(self, topic: str, messages: Iterable[Any]) -> None:
         """Pipeline messages, keyed by asset."""
@@ -93,8 +130,14 @@ class Publisher:
         try:
             async with asyncio.timeout(SEND_TIMEOUT_S):
                 producer = await self.connect()
+                while self._is_held(name):
+                    await asyncio.sleep(HOLD_POLL_S)
+                    producer = await self.connect()
+                count = self._layouts[name].partitions
                 queued = [
-                    await producer.send(name, part, key=key.encode(), headers=[*headers, *part_headers])
+                    await producer.send(
+                        name, part, key.encode(), partition_of(key, count), headers=[*headers, *part_headers]
+                    )
                     for key, value in records
                     for part, part_headers in split(value)
                 ]
@@ -104,32 +147,76 @@ class Publisher:
                     if error:
                         raise error
         except TimeoutError:
+            if self._is_held(name):
+                raise Unavailable(f"{name} has new partitions, which wait until the old are read") from None
             raise Unavailable(f"Kafka did not take a message for {name} in {SEND_TIMEOUT_S} s") from None
         except KafkaError as error:
             # After a refusal the producer's sequence numbers can no longer be trusted.
             await self.close()
             raise Unavailable(f"Kafka did not take a message for {name}: {error}") from error
 
+    async def layouts(self) -> dict[str, TopicLayout]:
+        """Of every topic, by its full name."""
+        await self.connect()
+        return self._layouts
+
     async def connect(self) -> AIOKafkaProducer:
         async with self._connecting:
-            if self._producer is None:
-                await ensure_topics(self._settings, self._options)
-                producer = AIOKafkaProducer(
-                    **self._options,
-                    acks="all",
-                    enable_idempotence=True,
-                    max_batch_size=PART_BYTES,
-                    request_timeout_ms=2000 * SEND_TIMEOUT_S,
-                )
-                try:
-                    await producer.start()
-                except BaseException:
-                    await stop_client(producer)
-                    raise
-                self._producer = producer
+            if self._producer is None or time.monotonic() >= self._stale_at:
+                return await self._refresh()
             return self._producer
 
     async def close(self) -> None:
         producer, self._producer = self._producer, None
         if producer:
             await stop_client(producer)
+
+    def _is_held(self, name: str) -> bool:
+        return self._layouts.get(name) != self._in_use.get(name)
+
+    async def _refresh(self) -> AIOKafkaProducer:
+        producer, asked = self._producer, time.monotonic()
+        # A Kafka that was wiped may have given this producer's number to another, and drop what it sends.
+        if producer and await topic_layouts(producer.client, self._names) != self._layouts:
+            await self.close()
+            producer = None
+        producer = producer or await self._start()
+        for name in filter(self._is_held, self._names):
+            layout = self._layouts[name]
+            if self._database and name in self._read_by_stages:
+                in_use = await self._database.run_write(layouts.follow, name, layout)
+                layout = layout._replace(partitions=min(in_use, layout.partitions))
+            self._in_use[name] = layout
+        self._stale_at = asked + FRESH_S
+        return producer
+
+    async def _start(self) -> AIOKafkaProducer:
+        await ensure_topics(self._settings, self._options)
+        producer = AIOKafkaProducer(
+            **self._options,
+            acks="all",
+            enable_idempotence=True,
+            max_batch_size=PART_BYTES,
+            request_timeout_ms=2000 * SEND_TIMEOUT_S,
+        )
+        try:
+            async with asyncio.timeout(SEND_TIMEOUT_S):
+                await producer.start()
+                self._layouts = await self._agreed_layouts(producer)
+        except BaseException:
+            await stop_client(producer)
+            raise
+        self._producer, self._stale_at = producer, 0.0
+        return producer
+
+    async def _agreed_layouts(self, producer: AIOKafkaProducer) -> dict[str, TopicLayout]:
+        """Brokers learn of a change one after another, and the producer must know each partition too."""
+        while True:
+            found = await topic_layouts(producer.client, self._names)
+            known = {name: len(await producer.partitions_for(name)) for name in found}
+            if len(found) == len(self._names) and all(
+                known[name] == found[name].partitions for name in found
+            ):
+                return found
+            await asyncio.sleep(HOLD_POLL_S)
+            await producer.client.force_metadata_update()

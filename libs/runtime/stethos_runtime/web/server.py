@@ -11,18 +11,22 @@ from importlib.metadata import version
 from typing import Any
 
 import prometheus_client
+import sqlalchemy as sa
 import uvicorn
 from fastapi import APIRouter, FastAPI, Response
 
 from stethos_common.allocator import keep_freed_memory
 from stethos_common.errors import BadInput, Unavailable
 from stethos_common.limits import MAX_BODY_BYTES
-from stethos_runtime.jobs import Job
+from stethos_runtime.disk import PROBE_EVERY_S
+from stethos_runtime.jobs import Job, every
 from stethos_runtime.platform import Platform
+from stethos_runtime.troubles import DISK_FULL, SHARE_EVERY_S
 from stethos_runtime.web.dependencies import Shared, Viewer
 from stethos_runtime.web.errors import HANDLED, error_response
 from stethos_runtime.web.guard import AccessMiddleware
 from stethos_runtime.web.responses import Json
+from stethos_store.revisions import known_revisions, stored_revision
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +69,7 @@ async def alive() -> Json:
 @probes.get("/readyz")
 async def ready(platform: Shared) -> Json:
     try:
-        platform.check_migrated()
+        platform.check_started()
         for check in platform.checks:
             await check()
     except Unavailable as error:
@@ -77,6 +81,22 @@ async def ready(platform: Shared) -> Json:
 @probes.get("/metrics")
 def prometheus_metrics(_: Viewer) -> Response:
     return Response(prometheus_client.generate_latest(), media_type=prometheus_client.CONTENT_TYPE_LATEST)
+
+
+def trouble_parts(platform: Platform, *, fail_readiness: bool = True) -> Parts:
+    """Every process has these."""
+    if fail_readiness:
+        platform.checks.insert(0, lambda: asyncio.to_thread(platform.troubles.check))
+    return Parts(
+        jobs=[
+            every(PROBE_EVERY_S, "disk", platform.disk.probe, from_the_start=True),
+            every(SHARE_EVERY_S, "troubles", platform.troubles.share),
+        ]
+    )
+
+
+def _is_current(connection: sa.Connection) -> bool:
+    return stored_revision(connection) == known_revisions()[0]
 
 
 def create_app(platform: Platform, parts: Parts) -> FastAPI:
@@ -91,17 +111,27 @@ def create_app(platform: Platform, parts: Parts) -> FastAPI:
         # Trying again cannot mend a newer database or a wrong plant file.
         try:
             await asyncio.to_thread(prepare)
-            platform.is_migrated = True
+            platform.is_migrated = platform.is_started = True
+        except Unavailable:
+            # What is stored can still be read, while starting is tried again and again.
+            if DISK_FULL in platform.troubles.own and await platform.database.run_read(_is_current):
+                platform.is_migrated = True
+                prepared.set()
+            raise
         except BadInput as error:
             app.state.refusal = error
             log.error("cannot start: %s", error)
         prepared.set()
 
     async def run_jobs() -> None:
-        await Job("migration", prepare_once).supervise()
-        if platform.is_migrated:
-            async with asyncio.TaskGroup() as group:
-                for job in [*platform.notices.jobs(sorted(set(parts.channels))), *parts.jobs]:
+        jobs = [*platform.notices.jobs(sorted(set(parts.channels))), *parts.jobs]
+        async with asyncio.TaskGroup() as group:
+            for job in jobs:
+                if job.from_the_start:
+                    group.create_task(job.supervise(), name=job.name)
+            await Job("migration", prepare_once).supervise()
+            for job in jobs:
+                if platform.is_started and not job.from_the_start:
                     group.create_task(job.supervise(), name=job.name)
 
     @contextlib.asynccontextmanager

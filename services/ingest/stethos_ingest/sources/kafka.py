@@ -5,7 +5,8 @@ import contextlib
 from functools import partial
 from typing import ClassVar
 
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.client import AIOKafkaClient
 from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError
 
 from stethos_common.errors import Unavailable
@@ -13,7 +14,14 @@ from stethos_common.topics import SAMPLES
 from stethos_ingest.sources.intake import Intake, Received
 from stethos_ingest.sources.native_format import decode_native
 from stethos_ingest.sources.source import LiveSource
-from stethos_runtime.kafka.clients import FETCH_BYTES, client_options, group_consumer, stop_client
+from stethos_runtime.kafka.clients import (
+    FETCH_BYTES,
+    client_options,
+    group_consumer,
+    plain_client,
+    stop_client,
+)
+from stethos_runtime.kafka.layouts import topic_layouts
 from stethos_runtime.kafka.topics import ensure_topics, topic_name
 from stethos_runtime.settings import Settings
 
@@ -41,22 +49,33 @@ class KafkaSource(LiveSource):
         consumer.subscribe([topic])
         try:
             await ensure_topics(settings, options)
-            await consumer.start()
-            intake.link.set_state("connected")
-            while True:
-                await _take_batch(consumer, intake, topic)
+            async with plain_client(settings) as client:
+                first_id = await _topic_id(client, topic)
+                await consumer.start()
+                intake.link.set_state("connected")
+                while True:
+                    offsets = await _take_batch(consumer, intake, topic)
+                    # Also with no batch: the consumer would wait in silence for a broker that has gone.
+                    if await _topic_id(client, topic) != first_id:
+                        raise Unavailable(f"{topic} was made anew, and will be read from its start")
+                    await _commit(consumer, offsets)
         except (KafkaError, TimeoutError) as error:
             raise Unavailable(f"cannot read {topic}: {error!r}") from None
         finally:
             await stop_client(consumer)
 
 
-async def _take_batch(consumer: AIOKafkaConsumer, intake: Intake, topic: str) -> None:
+async def _topic_id(client: AIOKafkaClient, topic: str) -> str:
+    if layout := (await topic_layouts(client, [topic])).get(topic):
+        return layout.id
+    raise Unavailable(f"Kafka has no topic {topic}")
+
+
+async def _take_batch(consumer: AIOKafkaConsumer, intake: Intake, topic: str) -> dict[TopicPartition, int]:
+    """Gives the offsets after it."""
     fetched = await consumer.getmany(timeout_ms=POLL_MS, max_records=MAX_BATCH_RECORDS)
     if not fetched:
-        # The consumer would wait in silence for a broker that has gone.
-        await asyncio.wait_for(consumer.topics(), ANSWER_TIMEOUT_S)
-        return
+        return {}
     await intake.take(
         Received(
             f"{topic}/{record.partition}/{record.offset}",
@@ -67,7 +86,11 @@ async def _take_batch(consumer: AIOKafkaConsumer, intake: Intake, topic: str) ->
         for record in records
         if record.value
     )
-    offsets = {partition: records[-1].offset + 1 for partition, records in fetched.items()}
+    return {partition: records[-1].offset + 1 for partition, records in fetched.items()}
+
+
+async def _commit(consumer: AIOKafkaConsumer, offsets: dict[TopicPartition, int]) -> None:
     # After a rebalance the new owner reads these again, which changes nothing.
     with contextlib.suppress(CommitFailedError, IllegalStateError):
-        await asyncio.wait_for(consumer.commit(offsets), ANSWER_TIMEOUT_S)
+        if offsets:
+            await asyncio.wait_for(consumer.commit(offsets), ANSWER_TIMEOUT_S)
