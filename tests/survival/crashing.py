@@ -1,5 +1,6 @@
 """`stethos`, except that it dies by SIGKILL at the commit boundary named in the file $CRASH_FILE."""
 
+import contextlib
 import functools
 import inspect
 import os
@@ -15,9 +16,11 @@ TRIGGER = Path(os.environ["CRASH_FILE"])
 
 
 def die_if_asked(boundary):
-    if TRIGGER.exists() and TRIGGER.read_text() == boundary:
-        TRIGGER.unlink()
-        os.kill(os.getpid(), signal.SIGKILL)
+    # Replicas share the file, and only the one that deletes it dies.
+    with contextlib.suppress(FileNotFoundError):
+        if TRIGGER.read_text() == boundary:
+            TRIGGER.unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
 
 
 def die_after(owner, method, boundary, when=lambda result, *arguments: True):

@@ -1,6 +1,7 @@
 """Numbered simulated windows whose faults come and go, and what an undisturbed run makes of them."""
 
 import contextlib
+import itertools
 import threading
 import time
 
@@ -20,32 +21,48 @@ from stethos_runtime.settings import Settings
 from stethos_signals.simulator import Machine, Operation, vibration
 from stethos_store import checkpoints, history, outbox, registry
 from stethos_store.database import Database
+from tests.processes import Calls
 
 RATE_HZ = 12_800
 FIRST_US = 1_790_000_000 * SECOND_US
 SPEC = {"kind": "motor", "rpm": Machine().rpm, "sensors": {"de": {"unit": "g", "bearing": "6205"}}}
 # An alarm that keeps returning is cleared ever more slowly, so assets take turns to give many alarm changes.
 LANES, WINDOWS_PER_ASSET = 6, 90
+FAULTY_AGES = range(40, 60)
 # This lane sends half-second snapshots, which pass through the joiner.
 SNAPSHOT_LANE = 0
 
 
-def window(number):
+def place(number):
+    """The window's asset, its start, and how many windows old the asset is."""
     lane, step = number % LANES, number // LANES
     generation, age = divmod(step + lane * WINDOWS_PER_ASSET // LANES, WINDOWS_PER_ASSET)
-    extent = 0 if not 40 <= age < 60 else 0.4 if age < 50 else 1.0
+    return f"lane{lane}-{generation}", FIRST_US + step * 2 * SECOND_US, age
+
+
+def assets_with_a_whole_fault(count):
+    ages = {(asset, age) for asset, _, age in map(place, range(count))}
+    return {asset for asset, _ in ages if all((asset, age) in ages for age in FAULTY_AGES)}
+
+
+def window(number):
+    asset, start_us, age = place(number)
+    extent = 0 if age not in FAULTY_AGES else 0.4 if age < 50 else 1.0
     operation = Operation(faults={"bearing_outer_race": extent} if extent else {})
-    seconds = 0.5 if lane == SNAPSHOT_LANE else 1
+    seconds = 0.5 if number % LANES == SNAPSHOT_LANE else 1
     samples = vibration(Machine(), operation, seconds=seconds, sample_rate_hz=RATE_HZ, seed=number)[:1]
-    return f"lane{lane}-{generation}", FIRST_US + step * 2 * SECOND_US, samples
+    return asset, start_us, samples
 
 
 class Sender(threading.Thread):
-    """Sends each window again until it is acknowledged, as the docs ask of senders."""
+    """Sends each window again until it is acknowledged, as the docs ask of senders.
 
-    def __init__(self, deployment, per_second=50):
+    Given several replicas of ingest, it takes them in turn, as a load balancer does.
+    """
+
+    def __init__(self, *replicas, per_second=50):
         super().__init__(daemon=True)
-        self._deployment, self._pause_s = deployment, 1 / per_second
+        self._replicas, self._pause_s = itertools.cycle(replicas), 1 / per_second
         self._declared, self._finishing = set(), threading.Event()
         self.acknowledged, self.refusals = 0, []
 
@@ -53,25 +70,29 @@ class Sender(threading.Thread):
         while not self._finishing.wait(self._pause_s):
             asset, start_us, samples = window(self.acknowledged)
             if asset not in self._declared:
-                self._insist(self._deployment.ingest.put, f"/v1/assets/{asset}", json=SPEC)
+                self._insist(_declare, asset)
                 self._declared.add(asset)
-            self._insist(self._deployment.post, asset, samples, RATE_HZ, start=to_iso(start_us))
+            self._insist(Calls.post, asset, samples, RATE_HZ, start=to_iso(start_us))
             self.acknowledged += 1
 
     def _insist(self, request, *arguments, **options):
         while True:
             with contextlib.suppress(httpx2.TransportError):
-                response = request(*arguments, **options)
+                response = request(next(self._replicas), *arguments, **options)
                 if response.is_success:
                     return
                 self.refusals.append(response.status_code)
-            time.sleep(0.2)
+            time.sleep(0.1)
 
     def finish(self):
         self._finishing.set()
         self.join(120)
         assert not self.is_alive(), f"the last window was never acknowledged: {self.refusals[-3:]}"
         assert set(self.refusals) <= {429, 503}
+
+
+def _declare(replica, asset):
+    return replica.ingest.put(f"/v1/assets/{asset}", json=SPEC)
 
 
 def outcome(database):

@@ -1,0 +1,85 @@
+"""The first release, taken from git's history, is replaced service by service while samples flow.
+
+It belongs to the long run: set STETHOS_TEST_FAULTS.
+"""
+
+import itertools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from scripts.installation import run
+from scripts.stack import wait_until
+from stethos_common.clock import to_iso
+from stethos_store.database import Database
+from tests import processes
+from tests.operations.commands import complaints
+from tests.survival import faults, workload
+from tests.survival.deliveries import assert_everything_is_delivered
+
+__test__ = bool(os.environ.get("STETHOS_TEST_FAULTS"))
+
+FIRST_RELEASE = "0c5acf0"
+# With each old service at work both beside the new database and beside new neighbours, in two orders.
+ORDERS = {"upstream first": processes.SERVICES, "downstream first": processes.SERVICES[::-1]}
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """The command and the variables that run it."""
+    folder = tmp_path_factory.mktemp("released")
+    run("git", "-C", Path(__file__).parents[2], "archive", "--output", folder / "source.tar", FIRST_RELEASE)
+    run("tar", "-xf", folder / "source.tar", "-C", folder)
+    path = {"PYTHONPATH": ":".join(map(str, [folder, *folder.glob("libs/*"), *folder.glob("services/*")]))}
+    python = [sys.executable, "-P", "-c"]
+    where = [*python, "import stethos_store; print(stethos_store.__file__)"]
+    assert subprocess.check_output(where, env=path, text=True).startswith(str(folder))
+    return (*python, "from stethos.cli import main; main()"), path
+
+
+def flow(sender, windows):
+    target = sender.acknowledged + windows
+    wait_until(lambda: sender.acknowledged >= target, "samples to flow", 240)
+
+
+@pytest.mark.needs("kcat")
+@pytest.mark.parametrize("order", ORDERS)
+def test_an_upgrade_under_load_loses_nothing(order, released, stack_env, tmp_path):
+    env = stack_env | {"STETHOS_KAFKA_SESSION_TIMEOUT_S": str(faults.SESSION_TIMEOUT_S)}
+    deployment = processes.cluster(tmp_path, env)
+    for process in deployment.processes.values():
+        process.command, process.env = released[0], env | released[1]
+    with deployment:
+        sender = workload.Sender(deployment)
+        sender.start()
+        flow(sender, 600)
+        alarms_before = {alarm["id"] for alarm in deployment.wait_for("/v1/alarms")}
+
+        migration = processes.stethos("migrate", **env)
+        assert migration.returncode == 0, migration.stderr
+        for service in ORDERS[order]:
+            flow(sender, 100)
+            process = deployment.process(service)
+            process.popen.terminate()
+            process.popen.wait(30)
+            process.command, process.env = (processes.STETHOS,), env
+            process.start().wait_ready()
+        flow(sender, 600)
+        sender.finish()
+
+        sent = sorted(workload.place(number) for number in range(sender.acknowledged))
+        for asset, places in itertools.groupby(sent, key=lambda place: place[0]):
+            times = [to_iso(start_us) for _, start_us, _ in places]
+            stored = deployment.wait_for(f"/v1/assets/{asset}/assessments", len(times), 120)
+            assert sorted(each["time"] for each in stored) == sorted(times), asset
+        assert_everything_is_delivered(deployment, Database(env["STETHOS_DATABASE_URL"]))
+        alarms = deployment.items("/v1/alarms")
+        assert alarms_before <= {alarm["id"] for alarm in alarms}
+        faulty = [alarm["asset"] for alarm in alarms if alarm["fault"] == "bearing_outer_race"]
+        assert len(faulty) == len(set(faulty))
+        assert set(faulty) >= workload.assets_with_a_whole_fault(sender.acknowledged)
+        assert complaints(env=env) == {}
+        print(f"{len(sent)} windows and {len(faulty)} alarms, {len(alarms_before)} from before the upgrade")
