@@ -36,6 +36,7 @@ DEBIAN_PACKAGE_OF = {
 CONDA_PACKAGE_OF = {
     "docker-compose": "docker-compose",
     "etcd": "etcd",
+    "geckodriver": "geckodriver",
     "kube-apiserver": "kubernetes-server",
     "kustomize": "kustomize",
 }
@@ -43,7 +44,7 @@ CONDA_PACKAGE_OF = {
 DOWNLOADS = {
     KAFKA_JARS: ("Kafka", ("java", "mvn")),
     TIMESCALE_ROOT: ("TimescaleDB", ("debootstrap",)),
-    TOOLS: ("the Kubernetes and Compose tools", ("micromamba",)),
+    TOOLS: ("the Kubernetes, Compose and Firefox tools", ("micromamba",)),
     OIDC_PROVIDER: ("the OpenID provider", ("node", "npm")),
 }
 
@@ -83,7 +84,8 @@ def missing_packages() -> dict[str, str]:
 
 
 def is_installed(folder: Path) -> bool:
-    return (folder / ".installed").exists()
+    programs = [TOOLS / "bin" / name for name in CONDA_PACKAGE_OF if folder == TOOLS]
+    return all(path.exists() for path in (folder / ".installed", *programs))
 
 
 def install_log(folder: Path) -> Path:

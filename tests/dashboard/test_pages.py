@@ -27,6 +27,8 @@ def pages(server, outer_race):
     yield {
         "/?search=marked": True,
         "/assets/marked": True,
+        "/assets/marked/sisters": True,
+        "/work": True,
         "/alarms": True,
         f"/alarms/{alarm['id']}": True,
         "/diagnose": False,

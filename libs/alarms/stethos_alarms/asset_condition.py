@@ -11,6 +11,7 @@ from stethos_common.alarms import Status
 from stethos_common.assets import CRITICALITIES, TELEMETRY_SENSOR
 from stethos_common.checks import Check, Coverage, Outcome
 from stethos_common.clock import DAY_US, to_iso
+from stethos_common.ordering import natural_order
 from stethos_common.summaries import Latest, LatestHeadline
 from stethos_common.vocabulary import Fault, Severity, State, worst
 from stethos_diagnosis.health import highest_health
@@ -196,5 +197,5 @@ def urgency(asset: AssetCondition) -> tuple[Any, ...]:
         -rank,
         -CRITICALITIES.index(asset.criticality),
         (asset.health or 0) // 5 if rank >= 1 else 0,
-        asset.name.casefold(),
+        natural_order(asset.name.casefold()),
     )

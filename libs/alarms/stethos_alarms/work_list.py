@@ -117,10 +117,10 @@ def _of_alarm(
         shaft=condition.shaft,
         part=condition.part,
         evidence=condition.evidence,
-        cause=advice and (advice.fault or advice.cause),
-        confidence=advice and advice.confidence,
-        check=advice and advice.check,
-        action=advice and advice.action,
+        cause=(advice.fault or advice.cause) if advice else None,
+        confidence=advice.confidence if advice else None,
+        check=advice.check if advice else None,
+        action=advice.action if advice else None,
         work_order=alarm.work_order,
     )
 

@@ -72,7 +72,9 @@ def are_sisters(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     if any(one.get(name) and other.get(name) and one[name] != other[name] for name in _BUILD):
         return False
     names, others = (spec.get("sensors", {}).keys() for spec in (one, other))
-    return is_same_speed(one.get("rpm"), other.get("rpm")) and bool(names & others or not (names or others))
+    return is_same_speed(one.get("rpm"), other.get("rpm")) and (
+        names == others or not names.isdisjoint(others)
+    )
 
 
 def is_same_speed(rpm: float | None, other_rpm: float | None) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
 from stethos_common.errors import BadInput
+from stethos_common.ordering import natural_order
 from stethos_files.archives import ARCHIVE_SUFFIXES, unpack_gzip, unpack_zip
 from stethos_files.omissions import Omissions
 from stethos_files.options import ReadOptions
@@ -135,13 +136,12 @@ def expand(source: Path | str) -> list[Path]:
         return [path]
     else:
         found = list(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
-    files = sorted(filter(is_recording, {twin(one, ".dat") or one for one in found}), key=_natural_order)
+    files = sorted(
+        filter(is_recording, {twin(one, ".dat") or one for one in found}),
+        key=lambda path: natural_order(str(path)),
+    )
     # A zip among other recordings is most often the one that they came in.
     files = [file for file in files if file.suffix.casefold() != ".zip"] or files
     if not files:
         raise BadInput(f"{source} holds no file in a known format: {' '.join(SUFFIXES)}")
     return files
-
-
-def _natural_order(path: Path) -> list[int | str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", str(path)))]

@@ -180,7 +180,7 @@ def _save(
         caller.name,
         "maintenance",
         asset=record.asset,
-        alarm_id=alarm and alarm.id,
+        alarm_id=alarm.id if alarm else None,
         cause=record.cause,
         done=record.action,
         was=was or None,

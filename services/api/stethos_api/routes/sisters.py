@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query
 from stethos_alarms.asset_condition import AssetCondition
 from stethos_common.clock import DAY_US, now_us
 from stethos_common.declared import Identifier
+from stethos_common.ordering import natural_order
 from stethos_diagnosis import sisters
 from stethos_runtime.web.dependencies import Shared, Viewer
 from stethos_runtime.web.responses import Json
@@ -41,7 +42,7 @@ def get_sisters(
             caller.check_asset(name)
             registry.get(connection, name)
         found = chosen or _of_same_build(asset, registry.declarations(connection, caller.visible(None)))
-        names = list(dict.fromkeys([asset, *sorted(found[:MOST_SISTERS])]))
+        names = list(dict.fromkeys([asset, *sorted(found[:MOST_SISTERS], key=natural_order)]))
         conditions = {each.id: each for each in fleet.conditions(connection, names, now)}
         machines = {name: _running(connection, conditions[name], now) for name in names}
     compared = sisters.compare(machines)

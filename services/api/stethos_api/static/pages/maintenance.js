@@ -5,8 +5,10 @@ import { h } from "../dom.js";
 import { hours, money, number, span } from "../format.js";
 import { meter } from "../parts/badges.js";
 import { card, facts, sectionHeading, table } from "../parts/layout.js";
+import { failureButton, recordActions } from "../parts/records.js";
 import { empty, watched } from "../parts/states.js";
 import { assetLink, recordTable } from "../parts/tables.js";
+import { may } from "../session.js";
 
 const COMMONEST = 10;
 
@@ -49,11 +51,12 @@ function draw([totals, records]) {
     card(null, facts(overall)),
     h("div.halves", tally("Cause", "cause", totals.by_cause), tally("Part", "part", totals.by_part)),
     card("Reliability by asset", table("Reliability by asset", byAsset, totals.by_asset)),
-    card("Latest records", recordTable(records)),
+    card("Latest records", recordTable(records, may("operator") ? { "Change|end": recordActions } : {})),
   ];
 }
 
-export default function maintenance() {
+export default async function maintenance() {
   const load = () => Promise.all([get("v1/maintenance/statistics"), items("v1/maintenance/records")]);
-  return [sectionHeading("Knowledge"), watched(load, draw, { everyS: 60 })];
+  const actions = may("operator") && failureButton(await items("v1/fleet"));
+  return [sectionHeading("Knowledge", actions), watched(load, draw, { everyS: 60 })];
 }

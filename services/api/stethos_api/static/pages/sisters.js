@@ -19,7 +19,7 @@ const place = ({ sensor, channel, indicator, unit }) =>
 
 function comparison(machines, series) {
   const columns = {
-    Machine: (machine) =>
+    "Machine|wide": (machine) =>
       twoLines(assetLink(machine.id, machine.name), joined(machine.line, machine.rpm && `${number(machine.rpm)} rpm`)),
     Condition: (machine) => twoLines(conditionBadge(machine), when(machine.time)),
   };

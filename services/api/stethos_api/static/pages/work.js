@@ -11,6 +11,7 @@ import { failureButton } from "../parts/records.js";
 import { empty, watched } from "../parts/states.js";
 import { assetLink } from "../parts/tables.js";
 import { remember } from "../router.js";
+import { byName } from "../searching.js";
 import { may } from "../session.js";
 
 const ROWS_AT_ONCE = 100;
@@ -42,9 +43,9 @@ function orderCell({ alarm_id: id, work_order: order }) {
 
 const COLUMNS = {
   Severity: (item) => severityBadge(item.severity),
-  Machine: (item) =>
+  "Machine|wide": (item) =>
     twoLines(assetLink(item.asset, item.name), joined(item.site, item.line, `${item.criticality} criticality`)),
-  Job: jobCell,
+  "Job|wide": jobCell,
   "By when": dueCell,
   Status: (item) => (item.status ? statusBadge(item.status) : "No alarm yet"),
   "Work order": orderCell,
@@ -74,7 +75,7 @@ function askForReport(site) {
 
 export default async function work({ query }) {
   const [assets, first] = await Promise.all([items("v1/fleet"), items("v1/work")]);
-  const sites = [...new Set(assets.map((asset) => asset.site).filter(Boolean))].sort();
+  const sites = [...new Set(assets.map((asset) => asset.site).filter(Boolean))].sort(byName);
   let [site, limit] = [sites.includes(query.site) ? query.site : "", ROWS_AT_ONCE];
 
   const narrowed = (all) => ({ limit, jobs: all.filter((item) => !site || item.site === site) });
