@@ -35,6 +35,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The phenomena of the knowledge graph that the evidence shows, which pick the advice."""
     rotor: str | None = None
     """The first shaft of those that are coupled to `shaft`. A sensor on any of them feels its unbalance."""
+    windows: int = 1
+    """How many windows, up to its own, showed it together."""
 
 
 class SensorProblem(Struct, frozen=True, kw_only=True):

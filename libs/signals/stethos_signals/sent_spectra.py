@@ -160,20 +160,30 @@ def _with_motion(
     is_found = lines.speed_source == "refined"
     combs = measure_combs(spectrum, quantities, scales, profile, shaft_hz=shaft_hz, is_speed_found=is_found)
     # Impacts raise the floor as friction and cavitation do, and only a waveform tells them apart.
-    noises = {comb_table(profile).of(kind)[0].name for kind in NOISE_BANDS_HZ}
+    table, first_hz = comb_table(profile, shaft_hz), sent.first_line * sent.resolution_hz
+    unseen = {table.of(kind)[0].name for kind in NOISE_BANDS_HZ}
+    # Nor does it show a comb that starts under its first line.
+    unseen |= {
+        each.name
+        for each in table.combs
+        if each.multiples and each.multiples[0] * each.source.hz(shaft_hz or 0) < first_hz
+    }
     overall = velocity_rms_mm_s(spectrum, quantities, rpm=measured.stated_rpm)
     velocities = measure_velocity(spectrum, quantities, scales, rpm=measured.stated_rpm)
     completed = []
     for row, (each, own, scale) in enumerate(zip(channels, combs, scales, strict=True)):
         indicators = band_indicators(spectrum, row, each.channel, scale, profile.bands, rpm=measured.rpm)
-        indicators |= each.indicators | own.indicators
+        indicators |= each.indicators
+        indicators |= {
+            name: v for name, v in own.indicators.items() if name.removesuffix("_mm_s") not in unseen
+        }
         if overall and each.quantity is not Quantity.UNCALIBRATED:
             indicators["velocity_rms_mm_s"] = overall[row] * scale
         completed.append(
             replace(
                 each,
                 indicators=indicators,
-                levels={name: level for name, level in own.levels.items() if name not in noises},
+                levels={name: level for name, level in own.levels.items() if name not in unseen},
                 floors=own.floors,
                 lines=own.lines,
                 velocity=_from_first_line(velocities[row], sent),

@@ -1,6 +1,7 @@
 """Rolling bearings in a sent spectrum: a row of lines at a defect's rate that is long, tall or has grown.
 
-Sound bearings hum at their defect frequencies too, so a line or three in a plain spectrum prove nothing.
+Sound bearings hum at their defect frequencies too, and more so under a bent or unbalanced shaft. So a few
+lines prove nothing, and one race's row must outdo the other's.
 """
 
 import math
@@ -8,46 +9,61 @@ from typing import NamedTuple
 
 from stethos_common.assessments import Finding
 from stethos_common.features import ChannelFeatures, DefectRow, Features
+from stethos_common.forcing import SourceKind
 from stethos_common.units import Quantity
-from stethos_common.vocabulary import Fault
 from stethos_diagnosis.checks.bearing import BEARING
-from stethos_diagnosis.checks.rule import Learned, finding, grade, least_growth
+from stethos_diagnosis.checks.rule import Learned, finding, grade
 from stethos_diagnosis.machine.bearing_defects import UNNAMED, Defect
 from stethos_diagnosis.machine.kinematics import Kinematics
 from stethos_diagnosis.results import CheckResult, Threshold
-from stethos_signals.defect_rows import FEWEST_HARMONICS
+from stethos_signals.defect_rows import ENVELOPE_HARMONICS, FEWEST_HARMONICS
 
-LONG_ROW = Threshold(12, "harmonics", "sound bearings showed up to 8 of 20")
-ENVELOPE_ROW = Threshold(FEWEST_HARMONICS, "harmonics", "a sound bearing's envelope has a line or two")
-TALL_ROW = Threshold(0.5, "mm/s", "sound bearings' rows stay under a fifth of this")
+LONG_ROW = Threshold(14, "harmonics", "sound bearings seldom show so many of the first 20")
+LONG_ENVELOPE_ROW = Threshold(ENVELOPE_HARMONICS, "harmonics", "a sound bearing's envelope has fewer")
+TALL_ROW = Threshold(1.0, "mm/s", "sound bearings' rows stay under this")
+TALL_ENVELOPE_ROW = Threshold(0.1, "g", "sound bearings' rows stay under this")
 GROWN_ROW = Threshold(3.0, "× baseline", "growth that load and mounting do not give")
+# In a plain spectrum a tall or grown row must be this many times as tall or grown as another race's.
+LEAD = 2.0
+# Chance fills a ball's row in a plain spectrum more often than damage does.
+FEWEST_OF_A_BALL = 6
 # Where a defect is moderate, and major: by the row in a plain spectrum, and in an envelope's.
-SEVERITY_MM_S, SEVERITY_ENVELOPE_G = (TALL_ROW.value, 2.0), (0.1, 0.5)
+SEVERITY_MM_S, SEVERITY_ENVELOPE_G = (0.5, 2.0), (0.1, 0.5)
 MODERATE_GROWTH = 3 * GROWN_ROW.value
 # Looseness makes rows at half orders. A defect's rate lies this near one only by chance.
 IN_STEP_ORDERS = 0.01
-EARLY_DAMAGE = "A plain spectrum shows early bearing damage only against a baseline"
+EARLY_DAMAGE = "A plain spectrum shows only advanced bearing damage: a waveform shows it sooner"
 _NEVER_VOUCHING = BEARING._replace(vouches=False)
 
 
-class _RowTrial(NamedTuple):
+class _Row(NamedTuple):
     channel: ChannelFeatures
-    row: DefectRow
+    lines: DefectRow
     defect: Defect
+    growth: float
+    """0 without a baseline."""
+
+    @property
+    def is_of_race(self) -> bool:
+        return self.defect.source.kind is not SourceKind.BALL
+
+
+class _RowTrial(NamedTuple):
+    row: _Row
     value: float
     threshold: Threshold
-    growth: float
 
     @property
     def margin(self) -> float:
         return self.value / self.threshold.value
 
     @property
-    def weight(self) -> tuple[int, float]:
-        return len(self.row.clear), self.row.velocity_mm_s
+    def weight(self) -> tuple[bool, int, float]:
+        """An inner race's sideband often lies at the ball's rate, so a race comes first."""
+        return self.row.is_of_race, len(self.row.lines.clear), self.row.lines.velocity_mm_s
 
 
-def check(features: Features, learned: Learned) -> list[CheckResult]:
+def check(features: Features, learned: Learned, *, has_shaft_fault: bool) -> list[CheckResult]:
     profile = features.profile
     bearings = profile.train.shaft(profile.sensor_shaft).bearings
     if bearings and not any(each.is_rolling for each in bearings):
@@ -57,24 +73,25 @@ def check(features: Features, learned: Learned) -> list[CheckResult]:
     defects = {
         each.source.label: each for each in Kinematics.of(features).defects if each.pattern.strikes == 1
     }
-    trials = [
-        _trial(channel, row, defects[row.source], features, learned)
-        for channel in features.channels
-        for row in channel.defect_rows
-    ]
-    guilty = sorted((each for each in trials if each.margin >= 1), key=lambda each: each.weight, reverse=True)
-    results = []
+    nearest, guilty = [], []
     for channel in features.channels:
-        name = channel.channel.name
-        best = max((each for each in trials if each.channel is channel), key=lambda each: each.margin)
-        if guilty and guilty[0].channel is channel:
-            results.append(
-                BEARING.failed(name, guilty[0].value, guilty[0].threshold, [_finding(guilty, features)])
-            )
-        elif best.margin >= 1:
-            results.append(BEARING.failed(name, best.value, best.threshold, ()))
+        rows = [
+            _Row(channel, each, defects[each.source], _growth(each, channel, learned))
+            for each in channel.defect_rows
+        ]
+        trials = [_trial(each, rows, features, has_shaft_fault) for each in rows]
+        nearest.append(max(trials, key=lambda each: each.margin))
+        guilty += [each for each in trials if each.margin >= 1]
+    guilty.sort(key=lambda each: each.weight, reverse=True)
+    results = []
+    for trial in nearest:
+        name = trial.row.channel.channel.name
+        if trial.margin < 1:
+            results.append(_passed(trial, features))
+        elif guilty[0].row.channel is trial.row.channel:
+            results.append(BEARING.failed(name, *guilty[0][1:], [_finding(guilty, features)]))
         else:
-            results.append(_passed(best, features))
+            results.append(BEARING.failed(name, trial.value, trial.threshold, ()))
     return results
 
 
@@ -86,73 +103,80 @@ def _blindness(features: Features, *, is_known: bool) -> str:
     return f"the spectrum is too coarse, or ends before {FEWEST_HARMONICS} times a defect's frequency"
 
 
-def _trial(
-    channel: ChannelFeatures, row: DefectRow, defect: Defect, features: Features, learned: Learned
-) -> _RowTrial:
+def _growth(lines: DefectRow, channel: ChannelFeatures, learned: Learned) -> float:
+    norms = learned.get(channel.channel.name, {})
+    grown = (level / math.exp(norms[name].level) for name, level in lines.levels.items() if name in norms)
+    return max(grown, default=0.0)
+
+
+def _trial(row: _Row, rows: list[_Row], features: Features, has_shaft_fault: bool) -> _RowTrial:
     """By the way in which the row comes nearest to showing a defect."""
-    half_orders = 2 * 60 * row.hz / (features.rpm or math.inf)
-    count = len(row.clear) if abs(half_orders - round(half_orders)) > 2 * IN_STEP_ORDERS else 0
+    lines, is_calibrated = row.lines, row.channel.quantity is not Quantity.UNCALIBRATED
+    count = 0 if _keeps_step(lines.hz, features) else len(lines.clear)
     if features.sent_spectrum == "envelope":
         # Regular impacts always show their own rate.
-        return _RowTrial(channel, row, defect, count if 1 in row.clear else 0, ENVELOPE_ROW, 0.0)
-    norms, growth = learned.get(channel.channel.name, {}), 0.0
-    ways = [(float(count), LONG_ROW)]
-    if count >= FEWEST_HARMONICS and channel.quantity is not Quantity.UNCALIBRATED:
-        ways.append((row.velocity_mm_s, TALL_ROW))
-    for name in row.levels.keys() & norms.keys():
-        grown = row.levels[name] / math.exp(norms[name].level)
-        growth = max(growth, grown)
+        count *= 1 in lines.clear
+        ways = [(float(count), LONG_ENVELOPE_ROW)]
         if count >= FEWEST_HARMONICS:
-            ways.append(
-                (grown, GROWN_ROW._replace(value=round(least_growth(norms[name], GROWN_ROW.value), 1)))
-            )
-    return _RowTrial(channel, row, defect, *max(ways, key=lambda way: way[0] / way[1].value), growth)
+            ways += [(lines.acceleration_g * is_calibrated, TALL_ENVELOPE_ROW), (row.growth, GROWN_ROW)]
+    else:
+        ways = [(float(count * row.is_of_race), LONG_ROW)]
+        others = [each for each in rows if each.is_of_race and each.defect.pattern is not row.defect.pattern]
+        fewest = FEWEST_HARMONICS if row.is_of_race else FEWEST_OF_A_BALL
+        if count >= fewest and not has_shaft_fault:
+            if is_calibrated and all(
+                lines.velocity_mm_s >= LEAD * each.lines.velocity_mm_s for each in others
+            ):
+                ways.append((lines.velocity_mm_s, TALL_ROW))
+            if all(row.growth >= LEAD * each.growth for each in others):
+                ways.append((row.growth, GROWN_ROW))
+    return _RowTrial(row, *max(ways, key=lambda way: way[0] / way[1].value))
 
 
-def _passed(best: _RowTrial, features: Features) -> CheckResult:
-    is_envelope, row = features.sent_spectrum == "envelope", best.row
-    reason = (
-        f"The {best.defect.pattern.name} frequency ({row.hz:.1f} Hz) has {len(row.clear)} clear harmonics"
+def _keeps_step(hz: float, features: Features) -> bool:
+    """With a half order, or with what strikes in a sound machine, such as its blades."""
+    machine = Kinematics.of(features)
+    half_orders = 2 * hz / machine.shaft_hz
+    source = machine.sound_source_at(hz, IN_STEP_ORDERS * machine.shaft_hz)
+    return source is not None or abs(half_orders - round(half_orders)) < 2 * IN_STEP_ORDERS
+
+
+def _passed(nearest: _RowTrial, features: Features) -> CheckResult:
+    channel, lines, defect, _ = nearest.row
+    reason = f"The {defect.pattern.name} frequency ({lines.hz:.1f} Hz) has {len(lines.clear)} clear harmonics"
+    subject, note = (
+        (BEARING, None) if features.sent_spectrum == "envelope" else (_NEVER_VOUCHING, EARLY_DAMAGE)
     )
-    note = None if is_envelope or best.growth else EARLY_DAMAGE
-    subject = BEARING if is_envelope else _NEVER_VOUCHING
-    return subject.passed(best.channel.channel.name, best.value, best.threshold, reason, note=note)
+    return subject.passed(channel.channel.name, nearest.value, nearest.threshold, reason, note=note)
 
 
 def _finding(guilty: list[_RowTrial], features: Features) -> Finding:
     """One defect's sidebands fill the others' rows, so only the longest is named, and only if it leads."""
-    best = guilty[0]
-    channel, row, source = best.channel, best.row, best.defect.source
-    rivals = [
-        each.defect for each in guilty if len(each.row.clear) == len(row.clear) and each.channel is channel
-    ]
-    is_alone = all(each.pattern is best.defect.pattern for each in rivals)
+    channel, lines, defect, growth = best = guilty[0].row
+    rivals = [each.row.defect for each in guilty if each.weight[:2] == guilty[0].weight[:2]]
     # A ball's rate alone does not name it.
-    pattern = (
-        best.defect.pattern if is_alone and best.defect.pattern.fault is not Fault.BEARING_BALL else UNNAMED
-    )
+    is_named = best.is_of_race and all(each.pattern is defect.pattern for each in rivals)
     is_envelope = features.sent_spectrum == "envelope"
     evidence = (
-        f"The {'envelope spectrum' if is_envelope else 'spectrum'} has {len(row.clear)} clear harmonics of "
-        f"{row.hz:.1f} Hz ({60 * row.hz / (features.rpm or math.inf):.2f} × speed). "
-        f"The {best.defect.pattern.name} defect frequency is {source.order:.2f} × speed"
+        f"The {'envelope spectrum' if is_envelope else 'spectrum'} has {len(lines.clear)} clear harmonics of "
+        f"{lines.hz:.1f} Hz ({60 * lines.hz / (features.rpm or math.inf):.2f} × speed). "
+        f"The {defect.pattern.name} defect frequency is {defect.order:.2f} × speed"
     )
-    if best.growth >= GROWN_ROW.value:
-        evidence += f". They are {best.growth:.1f} × their baseline"
+    if growth >= GROWN_ROW.value:
+        evidence += f". They are {growth:.1f} × their baseline"
     level, steps = (
-        (row.acceleration_g, SEVERITY_ENVELOPE_G) if is_envelope else (row.velocity_mm_s, SEVERITY_MM_S)
+        (lines.acceleration_g, SEVERITY_ENVELOPE_G) if is_envelope else (lines.velocity_mm_s, SEVERITY_MM_S)
     )
     by_level = grade(0.0 if channel.quantity is Quantity.UNCALIBRATED else level, steps)
-    severity = max(by_level, grade(best.growth, [MODERATE_GROWTH]), key=lambda each: each.rank)
     is_declared = bool(features.profile.shafts)
     return finding(
-        pattern.fault,
+        (defect.pattern if is_named else UNNAMED).fault,
         channel,
-        severity,
+        max(by_level, grade(growth, [MODERATE_GROWTH]), key=lambda each: each.rank),
         evidence,
-        row.hz,
-        best.margin,
-        shaft=source.shaft if is_declared else None,
-        part=source.part if is_declared and len(rivals) == 1 else None,
-        symptoms=[best.defect.pattern.symptom],
+        lines.hz,
+        guilty[0].margin,
+        shaft=defect.source.shaft if is_declared else None,
+        part=defect.source.part if is_declared and len(set(rivals)) == 1 else None,
+        symptoms=[defect.pattern.symptom],
     )

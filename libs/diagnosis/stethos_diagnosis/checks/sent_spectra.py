@@ -13,13 +13,15 @@ def check(features: Features, learned: Learned) -> list[CheckResult]:
     results = [*signal.check(features, learned), *user_limits.check(features, learned)]
     if not features.channels:
         return results
-    results += defect_rows.check(features, learned)
     if features.sent_spectrum == "envelope":
-        return results
+        return results + defect_rows.check(features, learned, has_shaft_fault=False)
+    of_train = [
+        patterns.TEETH.not_checked(NEEDS_WAVEFORM) if each.check.check == patterns.TEETH.name else each
+        for each in train.check(features, learned)
+    ]
+    has_shaft_fault = any(each.findings and each.check.check == patterns.SHAFT.name for each in of_train)
     results += velocity.check(features, learned)
-    for result in train.check(features, learned):
-        is_of_blows = result.check.check == patterns.TEETH.name
-        results.append(patterns.TEETH.not_checked(NEEDS_WAVEFORM) if is_of_blows else result)
+    results += defect_rows.check(features, learned, has_shaft_fault=has_shaft_fault) + of_train
     if features.profile.duty != "cyclic":
         results += [subject.not_checked(NEEDS_WAVEFORM) for subject in (IMPACTS, patterns.NOISE)]
     return results

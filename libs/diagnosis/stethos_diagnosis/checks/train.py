@@ -204,6 +204,8 @@ class _Examination:
     def _why_unmeasured(self, combs: list[Comb]) -> str:
         readings = self._readings
         seconds = readings.features.duration_s
+        if readings.features.sent_spectrum:
+            return "the spectrum is too coarse, or does not reach its frequency"
         if any(comb.source.hz(readings.shaft_hz) * seconds >= comb.fewest_cycles + 1 for comb in combs):
             return LOW_RATE
         if combs[0].source == readings.table.own:
