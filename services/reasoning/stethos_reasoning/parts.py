@@ -4,6 +4,7 @@ from functools import partial
 
 from stethos_files.plant_file import KAFKA, PlantFile
 from stethos_reasoning.alarm_writer import AlarmWriter
+from stethos_reasoning.outputs import weekly_report
 from stethos_reasoning.outputs.kafka import KafkaReceiver
 from stethos_reasoning.outputs.mail import MailReceiver
 from stethos_reasoning.outputs.mail_outlet import MailOutlet
@@ -47,6 +48,9 @@ def reasoning_parts(platform: Platform, *, on_kafka: bool = True) -> Parts:
         parts.on_start.append(relay.register)
         parts.jobs.append(Job(f"output/{name}", relay.run, LONGEST_OUTPUT_RETRY_S))
         parts.on_stop.append(outlet.close)
+        if isinstance(receiver, MailReceiver) and receiver.weekly_report:
+            mailer = weekly_report.ReportMailer(name, receiver, receiver.weekly_report, platform)
+            parts.jobs.append(every(weekly_report.CHECK_EVERY_S, f"report/{name}", mailer.check))
     reporter = Reporter(platform.database, "output", [outlet.link for outlet in outlets.values()])
     if outlets:
         parts.jobs.append(Job("test-events", partial(answer_test_requests, outlets, platform, reporter)))

@@ -7,9 +7,9 @@ from datetime import datetime
 from email import policy
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints, TypeAdapter, field_validator, model_validator
 
 from stethos_common.alarms import EventType
 from stethos_common.clock import now_us, to_datetime
@@ -17,6 +17,7 @@ from stethos_common.errors import Unavailable
 from stethos_common.events import FaultEvent
 from stethos_reasoning.outputs import wording
 from stethos_reasoning.outputs.receiver import TEST_TYPE, Receiver, Send
+from stethos_reasoning.outputs.schedule import WeeklyReport
 from stethos_reasoning.outputs.smtp import MissedRecipient, SmtpServer
 from stethos_runtime.settings import Settings
 
@@ -26,7 +27,21 @@ Address = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._%+'-]+@[A-Za-z
 class MailReceiver(SmtpServer, Receiver):
     sender: Address = Field(alias="from")
     to: Annotated[list[Address], Field(min_length=1, max_length=100)]
-    events: Annotated[list[EventType], Field(min_length=1)] = wording.NEWS
+    events: list[EventType] = wording.NEWS
+    weekly_report: WeeklyReport | None = None
+
+    @field_validator("weekly_report", mode="before")
+    @classmethod
+    def _yes_or_no(cls, schedule: Any) -> Any:
+        if isinstance(schedule, bool | str):
+            return {} if TypeAdapter(bool).validate_python(schedule) else None
+        return schedule
+
+    @model_validator(mode="after")
+    def _sends_something(self) -> Self:
+        if not (self.events or self.weekly_report):
+            raise ValueError("with no `events` it would send nothing: name some, or add `weekly_report`")
+        return self
 
     @field_validator("to", mode="before")
     @classmethod

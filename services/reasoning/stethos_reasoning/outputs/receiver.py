@@ -50,7 +50,10 @@ class Receiver(Declared):
         """Raises `BadInput` for what trying again cannot mend, such as a missing certificate."""
 
     def covers(self, event: FaultEvent) -> bool:
-        return any(fnmatchcase(event.data.asset, pattern) for pattern in self.assets)
+        return self.takes_asset(event.data.asset)
+
+    def takes_asset(self, asset: str) -> bool:
+        return any(fnmatchcase(asset, pattern) for pattern in self.assets)
 
     def is_severe_enough(self, event: FaultEvent) -> bool:
         return event.data.severity.rank >= self.min_severity.rank
