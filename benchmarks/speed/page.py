@@ -1,8 +1,9 @@
-"""How soon the dashboard is usable in Chromium: the fleet of a large plant, and a year's trend.
+"""How soon the dashboard is usable in Chromium: every page of a large plant, and a year's trend.
 
-    python -m benchmarks.speed.page [--assets 1000] [--runs 5]
+    python -m benchmarks.speed.page [--assets 2000] [--runs 5]
 
 The plant is simulated, and is written straight into the database. Each run has a new browser profile.
+A page is opened by loading its address, and is open once it is painted with nothing still loading.
 """
 
 import argparse
@@ -19,7 +20,8 @@ from stethos_common.assets import AssetSpec
 from stethos_common.clock import DAY_US, SECOND_US, now_us
 from stethos_common.summaries import FINE_SPAN_US, Latest, Rollup
 from stethos_common.vocabulary import Severity, State
-from stethos_store import alarms, contacts, history, registry, rollups
+from stethos_knowledge.records import Record
+from stethos_store import alarms, contacts, history, maintenance, registry, rollups
 from stethos_store.database import Database
 from tests import processes
 from tests.browser import Tab, chromium
@@ -38,6 +40,29 @@ PAINTED = """([selector, count]) => new Promise((done) => {
     requestAnimationFrame(look);
 })"""
 ROWS, TRENDS = ["tbody tr", 1], [".halves .js-plotly-plot:has(.js-line)", 2]
+SETTLED = """() => new Promise((done) => {
+    const look = () => document.querySelector("main h1") && !document.querySelector(".loading")
+        ? setTimeout(() => done(performance.now()))
+        : requestAnimationFrame(look);
+    requestAnimationFrame(look);
+})"""
+PAGES = {
+    "Fleet": "/",
+    "A machine": "/assets/pump-1",
+    "Sister machines": "/assets/pump-1/sisters",
+    "Alarms": "/alarms",
+    "An alarm": "/alarms/{alarm}",
+    "Work": "/work",
+    "Diagnose a file": "/diagnose",
+    "Knowledge: ask": "/knowledge?q=the+pump+rattles",
+    "Knowledge: browse": "/knowledge/graph",
+    "Knowledge: maintenance": "/knowledge/maintenance",
+    "Set-up: assets": "/setup",
+    "Set-up: one asset": "/setup/assets/pump-1",
+    "Set-up: sources and outputs": "/setup/connections",
+    "Set-up: models": "/setup/models",
+    "Set-up: keys": "/setup/keys",
+}
 
 
 def write_plant(folder: Path, assets: int) -> None:
@@ -61,6 +86,16 @@ def write_plant(folder: Path, assets: int) -> None:
             contacts.save(connection, [Contact(asset, name, now, 1, now + DAY_US) for name in SENSORS])
             if is_alarmed and (raised := transition(None, observation(asset=asset, time_us=now), now)):
                 alarms.save(connection, raised, time_us=now, public_url="")
+            # One repair of each machine in the last year.
+            repaired = dict.fromkeys(("raised_us", "announced_us", "closed_us"), now - number % 365 * DAY_US)
+            work = {
+                "sensor": "de",
+                "kind": "pump",
+                "fault": "unbalance",
+                "actor": "fitter",
+                "action": "Balanced",
+            }
+            maintenance.save(connection, Record(alarm_id=f"repair-{number}", asset=asset, **repaired, **work))
 
         names = [f"{channel}/{name}" for channel in "xyz" for name in INDICATORS]
         starts = range(now - 364 * DAY_US, now - FINE_SPAN_US, FINE_SPAN_US)
@@ -101,13 +136,19 @@ def measure(tab: Tab) -> dict[str, float]:
     page.reload(wait_until="commit")
     times_ms["A year's trend, from a reload"] = page.evaluate(PAINTED, TRENDS)
     expect(page.locator(".problem")).to_have_count(0)
+    alarm = tab.deployment.items("/v1/alarms", limit=1)[0]["id"]
+    for name, address in PAGES.items():
+        page.goto("about:blank")
+        page.goto(f"{tab.url}/#{address.format(alarm=alarm)}", wait_until="commit")
+        times_ms[name] = page.evaluate(SETTLED)
+        expect(page.locator(".problem")).to_have_count(0)
     page.context.close()
     return times_ms
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--assets", type=int, default=1000)
+    parser.add_argument("--assets", type=int, default=2000)
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

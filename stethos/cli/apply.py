@@ -28,6 +28,9 @@ def apply(
         str, typer.Option(metavar="URL", help="The server. Its admin key is in STETHOS_KEY.")
     ] = "http://127.0.0.1:8000",
     check: Annotated[bool, typer.Option("--check", help="Only check the file, and change nothing.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Also remove from a listed asset what the CSV list leaves out.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     is_list = file.suffix.casefold() == ".csv"
@@ -42,7 +45,7 @@ def apply(
     elif not file.is_file():
         raise BadInput(f"{file}: no such file")
     with Client(to, retry_for_s=RETRY_FOR_S) as client:
-        outcomes = _imported(client, file, check) if is_list else _declared(client, assets)
+        outcomes = _imported(client, file, check, replace) if is_list else _declared(client, assets)
         for asset_id, change, details in outcomes:
             lines = [f"{asset_id}: {'would be ' if check else ''}{change}", *map(describe_change, details)]
             result = {"asset": asset_id, "change": change} | ({"changes": details} if details else {})
@@ -58,8 +61,8 @@ def _declared(client: Client, assets: dict[str, AssetSpec]) -> Iterator[Outcome]
         yield asset_id, change, []
 
 
-def _imported(client: Client, path: Path, dry_run: bool) -> Iterator[Outcome]:
-    outcome = client.import_assets(path, dry_run=dry_run)
+def _imported(client: Client, path: Path, dry_run: bool, replace: bool) -> Iterator[Outcome]:
+    outcome = client.import_assets(path, dry_run=dry_run, replace=replace)
     for change in ("created", "replaced", "unchanged"):
         for asset_id in outcome[change]:
             yield asset_id, change, outcome["changes"].get(asset_id, [])

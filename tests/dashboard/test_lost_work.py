@@ -34,7 +34,7 @@ def test_the_asset_form_keeps_what_was_typed_and_what_a_colleague_saved(tab, ser
     tab.fill(rpm="990")
     theirs = "asset,line,rpm,sensor,bearing\nshared-fan,Theirs,1500,fan_de,6312\n"
     server.api.post("/v1/assets/import", content=theirs).raise_for_status()
-    tab.press("Save asset")
+    page.get_by_role("button", name="Save asset").dblclick(delay=150)
     expect(page.locator(".problem")).to_contain_text("changed by admin after you opened it")
     expect(page.locator(".problem li", has_text="Rpm")).to_have_text("Rpm: 1485 → 1500")
     assert "site" not in server.api.get(address).json()

@@ -8,7 +8,7 @@ from tests.browser import DESK, PHONE
 
 MARKUP = '<b class="leak">b</b><a href="/leak">&amp;</a>'
 LEAKS = ".leak, a[*|href='/leak']"
-OFF_SCREEN = """[...document.querySelectorAll("main :is(button, .button, td)")]
+OFF_SCREEN = """[...document.querySelectorAll("nav a, main :is(button, .button, td)")]
     .filter((each) => each.getBoundingClientRect().right > innerWidth).map((each) => each.outerHTML)"""
 
 

@@ -70,7 +70,7 @@ export default function assets({ query }) {
     h("button", { onclick: importList }, "Import CSV"),
     h("a.button.primary", { href: "#/setup/new-asset" }, "Add asset"),
   ];
-  const placeholder = "Name, place, sensor or bearing";
+  const placeholder = "Name, place or bearing";
   return [
     sectionHeading("Set-up", may("admin") && actions),
     h("div.filters", input("Search", "search", { type: "search", placeholder, value: search, oninput })),

@@ -44,14 +44,14 @@ const COLUMNS = {
 };
 
 function showKey({ key, name }) {
-  const [text, status] = [h("code", key), h("span.small", { role: "status" })];
+  const [text, status] = [h("code", key), h("b", { role: "status" })];
   function onclick() {
     getSelection().selectAllChildren(text);
     // The newer clipboard interface is missing wherever the page is served without TLS.
-    fill(status, document.execCommand("copy") ? "Copied" : "It is selected: copy it with the keyboard");
+    fill(status, document.execCommand("copy") ? "Copied." : "It is selected: copy it with the keyboard.");
   }
-  const copy = h("div.actions", h("button.primary", { onclick }, "Copy"), status);
-  tell(`The key of ${name}`, [h("p", "Copy it now: it cannot be shown again."), h("pre", text), copy]);
+  const content = [h("p", "Copy it now: it cannot be shown again. ", status), h("pre", text)];
+  tell(`The key of ${name}`, content, h("button.primary", { onclick }, "Copy"));
 }
 
 function create() {

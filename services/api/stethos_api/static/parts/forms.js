@@ -115,17 +115,14 @@ export function form(content, action, submit, ...otherButtons) {
       const wayOn = `What you typed is still here. Press “${action}” again to apply it on top of their changes.`;
       const told = { message: withLabels(error.message, element), changes: error.changes };
       fill(refusal, problem(told), error.changes && h("p", wayOn));
-      refusal.firstChild.scrollIntoView({ block: "nearest" });
+      for (const each of [buttons, refusal.firstChild]) each.scrollIntoView({ block: "nearest" });
     }
     element.ariaBusy = null;
   }
-  const element = h(
-    "form",
-    { onsubmit },
-    content,
-    refusal,
-    h("div.actions", h("button.primary", action), otherButtons),
-  );
+  // A double click must not answer a conflict before anyone has read it.
+  const onclick = (event) => event.detail > 1 && event.preventDefault();
+  const buttons = h("div.actions", h("button.primary", { onclick }, action), otherButtons);
+  const element = h("form", { onsubmit }, content, refusal, buttons);
   return element;
 }
 
