@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 
 import psutil
-import sqlalchemy as sa
 
 from benchmarks.speed import plant
 from benchmarks.speed.streaming import services
@@ -36,7 +35,7 @@ def cost_ms(stack: Stack, sensors: int, rounds: int) -> float:
         def is_done(count: int) -> bool:
             time.sleep(0.5)
             with database.read() as connection:
-                stored = connection.scalar(sa.select(sa.func.count()).select_from(history.assessments))
+                stored = history.count(connection)
                 return stored >= count and not waveforms.pending(connection, 1)
 
         for first in range(0, rounds * LARGE, LARGE):

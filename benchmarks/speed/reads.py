@@ -1,88 +1,206 @@
-"""API reads from a large history: `python -m benchmarks.speed.reads [STORE...] [--stored 10000000]`."""
+"""A large history's upgrade, size and reads: `python -m benchmarks.speed.reads [STORE...]`.
+
+It is written in the first release's schema, and packed by `stethos migrate --pack`, which is killed halfway.
+With `--keep FOLDER` the databases stay, and the same command then only times the reads again.
+"""
 
 import argparse
 import contextlib
-import itertools
+import os
 import random
+import re
+import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import sqlalchemy as sa
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from benchmarks.speed import plant
-from scripts.stack import temporary_stack
+from benchmarks.speed.assessments import analysed, recorded
+from scripts.stack import Stack
 from stethos.pipeline.embedded import EmbeddedRunner
+from stethos_common.assessments import Assessment
 from stethos_common.clock import DAY_US, HOUR_US, MINUTE_US, SECOND_US, now_us, to_iso
 from stethos_common.stages import no_classifiers
-from stethos_common.summaries import FINE_SPAN_US, Rollup, extremes_of
+from stethos_common.summaries import FINE_SPAN_US, Extremes, Rollup, extremes_of, merge
 from stethos_common.topics import WINDOWS
 from stethos_runtime.platform import Platform
 from stethos_runtime.settings import Settings
-from stethos_store import history, rollups
+from stethos_store import history, revisions, rollups
 from stethos_store.database import SQLITE_FILE, Database
+from stethos_store.inserts import insert_new_items
+from stethos_store.packs import PACK_ROWS
 from tests import processes
-from tests.servers import new_settings
 
 SENSORS = 150
-REQUESTS = 500
+# Of each kind, healthy and faulty. More than a pack holds, so that no pack has a row twice.
+POOL = 600
 # Enough for the faulty sensors to raise their alarms.
 ASSESSED_SECONDS = 12
-# Recent, or the embedded mode would expire the history while it is being read.
-FIRST_SECOND = (now_us() - DAY_US - plant.FIRST_US) // SECOND_US
-SAMPLE = replace(plant.assessment(FIRST_SECOND), received_us=now_us())
+# The newest rows are left unpacked: as many as there can be, just before they are packed.
+UNPACKED_SECONDS = PACK_ROWS - 1
+WRITTEN_SECONDS = 100
+COMPARED_PAGES = 300
 
 
-def fill(database: Database, seconds: int) -> None:
-    """Copies of one assessment in the order of their arrival, and then a few seconds of the real pipeline."""
-    copied, assets = seconds - ASSESSED_SECONDS, [f"motor-{sensor}" for sensor in range(SENSORS)]
-    moments = range(SAMPLE.time_us, SAMPLE.time_us + copied * SECOND_US, SECOND_US)
-    for span, times_us in itertools.groupby(moments, lambda time_us: time_us // FINE_SPAN_US):
-        rows = [replace(SAMPLE, asset=asset, time_us=time_us) for time_us in times_us for asset in assets]
-        closed = {"sensor": "de", "start_us": span * FINE_SPAN_US, "extremes": extremes_of(SAMPLE)}
+def stored(sensor: int, second: int, first_us: int) -> Assessment:
+    pool = analysed(sensor % plant.FAULTY_EVERY == 0, POOL)
+    return recorded(pool, sensor, second, first_us + second * SECOND_US)
+
+
+def fill_as_the_first_release(database: Database, first_us: int, seconds: int) -> None:
+    """In the order of their arrival."""
+    table = history.unpacked.to_metadata(sa.MetaData(), name="assessments")
+    with database.write() as connection:
+        revisions.upgrade(connection, "0001")
+    for first in range(0, seconds, WRITTEN_SECONDS):
+        own_seconds = range(first, min(first + WRITTEN_SECONDS, seconds))
+        rows = [stored(sensor, second, first_us) for second in own_seconds for sensor in range(SENSORS)]
         with database.write() as connection:
-            history.add(connection, rows)
-            if span < moments[-1] // FINE_SPAN_US:
-                rollups.add(connection, [Rollup(asset=asset, **closed) for asset in assets])
+            if database.is_sqlite:
+                values = [
+                    (
+                        a.asset,
+                        a.time_us,
+                        a.sensor,
+                        a.received_us,
+                        a.state.value,
+                        a.severity,
+                        a.health,
+                        encode(a),
+                    )
+                    for a in rows
+                ]
+                insert = "INSERT INTO assessments VALUES (?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT))"
+                connection.exec_driver_sql(insert, values)
+            else:
+                insert_new_items(connection, table, rows, history.COLUMN_READERS)
+
+
+def add_rollups(database: Database, first_us: int, seconds: int) -> None:
+    """Of the spans that have closed. Each is of a few of its assessments, which is quicker and as large."""
+    for span in range(-(-first_us // FINE_SPAN_US), (first_us + seconds * SECOND_US) // FINE_SPAN_US):
+        batch = []
+        for sensor in range(SENSORS):
+            extremes: Extremes = {}
+            for second in range(4 * span, 4 * span + 4):
+                extremes = merge(extremes, extremes_of(stored(sensor, second, first_us)))
+            batch.append(
+                Rollup(asset=f"motor-{sensor}", sensor="de", start_us=span * FINE_SPAN_US, extremes=extremes)
+            )
+        with database.write() as connection:
+            rollups.add(connection, batch)
+
+
+def migrate(arguments: list[str], env: dict[str, str], *, kill_at_percent: int | None = None) -> None:
+    started, peak_kb, cpu_s, line = time.perf_counter(), 0, 0.0, ""
+    command = [processes.STETHOS, "migrate", "--pack", *arguments]
+    with subprocess.Popen(command, env=os.environ | env, stderr=subprocess.PIPE, text=True) as process:
+        os.set_blocking(process.stderr.fileno(), False)
+        # The peak that `wait` reports would start from this process's own.
+        while found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+            peak_kb, cpu_s = int(found[1]), plant.cpu_s(process.pid)
+            for line in process.stderr:
+                if (
+                    kill_at_percent
+                    and (done := re.search(r"(\d+)%", line))
+                    and int(done[1]) >= kill_at_percent
+                ):
+                    process.kill()
+            time.sleep(0.2)
+        if process.wait() > 0:
+            sys.exit(line + process.stderr.read())
+    ending = f"killed after '{line.strip()}'" if process.returncode else "finished"
+    wall_s = time.perf_counter() - started
+    print(f"  migration {ending}: {wall_s:.0f} s, {cpu_s:.0f} s of CPU, {peak_kb / 1000:.0f} MB")
+
+
+def compare(database: Database, first_us: int, seconds: int) -> None:
+    """All are there, and random pages of them are what was written."""
+    with database.read() as connection:
+        assert history.count(connection) == seconds * SENSORS
+        for _ in range(COMPARED_PAGES):
+            sensor, first = random.randrange(SENSORS), random.randrange(seconds)
+            found = history.page(
+                connection, f"motor-{sensor}", limit=100, start_us=first_us + first * SECOND_US
+            )
+            assert found == [
+                stored(sensor, each, first_us) for each in range(first, min(first + 100, seconds))
+            ]
+
+
+def go_on(database: Database, first_us: int, from_second: int, seconds: int) -> None:
+    """More rows as today's recorder writes them, and then a few seconds of the real pipeline."""
+    for second in range(from_second, seconds - ASSESSED_SECONDS):
+        with database.write() as connection:
+            history.add(connection, [stored(sensor, second, first_us) for sensor in range(SENSORS)])
     runner = EmbeddedRunner(Platform(Settings.model_construct(), database), no_classifiers)
-    for second in range(copied, seconds):
-        runner.process({WINDOWS: [plant.window(sensor, FIRST_SECOND + second) for sensor in range(SENSORS)]})
+    for second in range(seconds - ASSESSED_SECONDS, seconds):
+        at = {"start_us": first_us + second * SECOND_US, "received_us": now_us()}
+        runner.process({WINDOWS: [replace(plant.window(sensor, second), **at) for sensor in range(SENSORS)]})
+
+
+def database_bytes(database: Database) -> int:
+    """Everything in it, not only the assessments."""
+    with database.read() as connection:
+        if database.is_sqlite:
+            return connection.scalar(
+                sa.text("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+            )
+        # Autovacuum would have done this over the hours that the rows take to arrive.
+        connection.execution_options(isolation_level="AUTOCOMMIT").execute(sa.text("VACUUM ANALYZE"))
+        return connection.scalar(sa.text("SELECT pg_database_size(current_database())"))
+
+
+def build(url: str, arguments: list[str], seconds: int) -> int:
+    """Gives the time of the first assessment. The last is recent, so that nothing expires."""
+    first_us, old_seconds = (now_us() // SECOND_US - seconds) * SECOND_US, seconds - UNPACKED_SECONDS
+    env = {"STETHOS_DATABASE_URL": url}
+    with contextlib.closing(Database(url, durable=False)) as database:
+        fill_as_the_first_release(database, first_us, old_seconds)
+        add_rollups(database, first_us, seconds)
+    migrate(arguments, env, kill_at_percent=50)
+    migrate(arguments, env)
+    with contextlib.closing(plant.declare(env, SENSORS)) as database:
+        compare(database, first_us, old_seconds)
+        go_on(database, first_us, old_seconds, seconds)
+    return first_us
 
 
 @contextlib.contextmanager
-def embedded(folder: Path, seconds: int) -> Iterator[tuple[processes.Deployment, int]]:
-    """The server, and the bytes that its history takes."""
-    file = folder / "data" / SQLITE_FILE
-    file.parent.mkdir()
-    with contextlib.closing(
-        plant.declare({"STETHOS_DATABASE_URL": f"sqlite:///{file}"}, SENSORS)
-    ) as database:
-        fill(database, seconds)
-    with processes.embedded(folder, STETHOS_HISTORY_GB="1000") as deployment:
-        yield deployment, file.stat().st_size
+def embedded(folder: Path, _: bool) -> Iterator[tuple[str, list[str], processes.Deployment]]:
+    """The database's URL, what tells `stethos migrate` of it, and the server, which is not started yet."""
+    (folder / "data").mkdir(exist_ok=True)
+    yield (
+        f"sqlite:///{folder / 'data' / SQLITE_FILE}",
+        ["--data", str(folder / "data")],
+        processes.embedded(folder),
+    )
 
 
 @contextlib.contextmanager
-def cluster(folder: Path, seconds: int) -> Iterator[tuple[processes.Deployment, int]]:
-    with temporary_stack("kafka", "timescaledb", "redis") as stack, new_settings(stack) as env:
-        with contextlib.closing(plant.declare(env, SENSORS)) as database:
-            fill(database, seconds)
-            with database.read() as connection:
-                # Autovacuum would have done this over the hours that the rows take to arrive.
-                connection.execution_options(isolation_level="AUTOCOMMIT").execute(sa.text("VACUUM ANALYZE"))
-                size = connection.scalar(sa.text("SELECT hypertable_size('assessments')"))
+def cluster(folder: Path, keep: bool) -> Iterator[tuple[str, list[str], processes.Deployment]]:
+    stack, servers = Stack(folder.name), ("timescaledb", "redis")
+    try:
+        stack.start(*servers)
+        env = stack.env(*servers)
         api = processes.Process(["service", "api"], env, folder / "api.log")
-        with processes.Deployment({"serve": api}, env) as deployment:
-            yield deployment, size
+        yield env["STETHOS_DATABASE_URL"], [], processes.Deployment({"serve": api}, env)
+    finally:
+        stack.stop(*servers) if keep else stack.destroy()
 
 
-def measure(deployment: processes.Deployment, seconds: int) -> None:
+def measure(deployment: processes.Deployment, first_us: int, seconds: int, requests: int) -> None:
     chance = random.Random()
 
     def period(span_us: int, *, newest: bool = False) -> dict[str, str]:
-        end_us = SAMPLE.time_us + seconds * SECOND_US
+        end_us = first_us + seconds * SECOND_US
         end_us -= 0 if newest else chance.randrange(max(seconds * SECOND_US - span_us, 1))
         return {"start": to_iso(end_us - span_us), "end": to_iso(end_us)}
 
@@ -91,6 +209,7 @@ def measure(deployment: processes.Deployment, seconds: int) -> None:
     routes = {
         "the fleet": ("/v1/fleet", dict),
         "the alarms": ("/v1/alarms", dict),
+        "how long history lasts": ("/v1/history", dict),
         "an asset": ("/v1/assets/{}", dict),
         "the newest 100 assessments": (assessments, dict),
         "100 assessments of a random hour": (assessments, lambda: period(HOUR_US)),
@@ -100,16 +219,21 @@ def measure(deployment: processes.Deployment, seconds: int) -> None:
         "trend, a random ten minutes": (trend, lambda: period(10 * MINUTE_US) | as_the_page_asks),
         "trend, a random hour": (trend, lambda: period(HOUR_US) | as_the_page_asks),
     }
+    server = deployment.process("api").popen.pid
     for name, (path, query) in routes.items():
+        cpu_before_s = plant.cpu_s(server)
         answers = [
             deployment.api.get(
                 path.format(f"motor-{chance.randrange(SENSORS)}"), params=query()
             ).raise_for_status()
-            for _ in range(REQUESTS)
+            for _ in range(requests)
         ]
+        cpu_ms = 1000 * (plant.cpu_s(server) - cpu_before_s) / requests
         p50, p99 = np.percentile([1000 * each.elapsed.total_seconds() for each in answers], [50, 99])
         size_kb = len(answers[-1].content) / 1000
-        print(f"  {name} ({size_kb:.0f} kB): median {p50:.1f} ms, p99 {p99:.1f} ms", flush=True)
+        print(
+            f"  {name} ({size_kb:.0f} kB): median {p50:.1f} ms, p99 {p99:.1f} ms, API's CPU {cpu_ms:.1f} ms"
+        )
 
 
 def main() -> None:
@@ -117,17 +241,26 @@ def main() -> None:
     stores = {"timescaledb": cluster, "sqlite": embedded}
     parser.add_argument("stores", nargs="*", default=list(stores))
     parser.add_argument("--stored", type=int, default=10_000_000)
+    parser.add_argument("--requests", type=int, default=500, help="of each kind")
+    parser.add_argument(
+        "--keep", type=Path, help="TimescaleDB's data stays in the stack of the folder's name"
+    )
     options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
     seconds = -(-options.stored // SENSORS)
     for store in options.stores:
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            stores[store](Path(folder), seconds) as (deployment, size),
-        ):
-            print(
-                f"{store}: {seconds * SENSORS:,} assessments in {size / 1e9:.1f} GB (target: p99 under 50 ms)"
-            )
-            measure(deployment, seconds)
+        with contextlib.ExitStack() as cleanup:
+            folder = options.keep or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            folder.mkdir(exist_ok=True)
+            url, arguments, deployment = cleanup.enter_context(stores[store](folder, bool(options.keep)))
+            print(f"{store}: {seconds * SENSORS:,} assessments (targets: 500 MB, 200 bytes, p99 under 50 ms)")
+            if not (built := folder / f"{store}-{seconds}").exists():
+                built.write_text(str(build(url, arguments, seconds)))
+            with contextlib.closing(Database(url)) as database:
+                size = database_bytes(database)
+            print(f"  {size / 1e9:.2f} GB in all: {size / (seconds * SENSORS):.0f} bytes for each assessment")
+            with deployment:
+                measure(deployment, int(built.read_text()), seconds, options.requests)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from tests.servers import new_settings
 SENSORS = 150
 RECORDED = 60_000
 ROUNDS = 5
-INSERT = "INSERT INTO assessments VALUES (%s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
+INSERT = "INSERT INTO unpacked_assessments VALUES (%s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
 
 Write = Callable[[list[Assessment]], None]
 

@@ -1,6 +1,7 @@
 """Checks every connection that the settings name, and says what to fix. It changes nothing."""
 
 import asyncio
+import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from stethos_runtime.links import STOPPED_AFTER_US
 from stethos_runtime.settings import Settings
 from stethos_store import links
 from stethos_store.database import CONNECT_TIMEOUT_S, SQLITE_FILE, Database
+from stethos_store.outlook import outlook
 from stethos_store.revisions import known_revisions, stored_revision
 
 # Leases last ten seconds, and are judged by each replica's own clock.
@@ -73,7 +75,7 @@ def _data_folder(settings: Settings, folder: Path) -> Iterator[DoctorCheck]:
             if (damage := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
                 raise Unavailable(damage)
             yield ok("database", "SQLite finds no damage")
-            yield from _contents(connection, "start `stethos serve`, which migrates it")
+            yield from _contents(settings, connection, "start `stethos serve`, which migrates it")
     except (Unavailable, sa.exc.DatabaseError) as error:
         yield failed("database", getattr(error, "orig", error), "move the folder aside, and restore a backup")
 
@@ -86,7 +88,7 @@ def _timescaledb(settings: Settings) -> Iterator[DoctorCheck]:
                 raise BadInput("the services need TimescaleDB, not SQLite")
             yield _extension(connection)
             yield _clock(connection)
-            yield from _contents(connection, "run `stethos migrate`")
+            yield from _contents(settings, connection, "run `stethos migrate`")
     except BadInput as error:
         yield failed("database", error, "set STETHOS_DATABASE_URL to postgresql://user:password@host/name")
     except Unavailable as error:
@@ -108,10 +110,11 @@ def _extension(connection: sa.Connection) -> DoctorCheck:
     return ok("database", f"TimescaleDB {version}, {'over' if encrypted else 'without'} TLS")
 
 
-def _contents(connection: sa.Connection, how_to_migrate: str) -> Iterator[DoctorCheck]:
+def _contents(settings: Settings, connection: sa.Connection, how_to_migrate: str) -> Iterator[DoctorCheck]:
     revision, known = stored_revision(connection), known_revisions()
     if revision == known[0]:
         yield ok("schema", f"revision {revision}, the newest")
+        yield _history(settings, connection)
         yield from _links(connection)
     elif revision is None or revision in known:
         yield warning(
@@ -119,6 +122,16 @@ def _contents(connection: sa.Connection, how_to_migrate: str) -> Iterator[Doctor
         )
     else:
         yield failed("schema", f"revision {revision} is newer than this release", "upgrade Stethos")
+
+
+def _history(settings: Settings, connection: sa.Connection) -> DoctorCheck:
+    found = outlook(connection, days=settings.history_days, cap_gb=settings.history_gb)
+    if found.whole_days < settings.history_days or found.outgrows_cap:
+        needed_gb = math.ceil(max(found.needed_gb, found.used_gb))
+        return warning(
+            "history", found.summary, f"set STETHOS_HISTORY_GB={needed_gb}, or lower STETHOS_HISTORY_DAYS"
+        )
+    return ok("history", found.summary)
 
 
 def _links(connection: sa.Connection) -> Iterator[DoctorCheck]:

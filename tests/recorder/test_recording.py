@@ -1,5 +1,3 @@
-import contextlib
-
 import numpy as np
 import pytest
 import sqlalchemy as sa
@@ -10,8 +8,7 @@ from stethos_common.stages import AssetState
 from stethos_common.vocabulary import Severity
 from stethos_recorder.stage import record, write
 from stethos_runtime.notices import Notices
-from stethos_store import history, retention, trends, waveforms
-from stethos_store.database import Database
+from stethos_store import history, packing, retention, trends, waveforms
 from tests.builders import assessment, ramp
 
 NOW = now_us() // DAY_US * DAY_US
@@ -58,19 +55,7 @@ def test_pages_skip_and_repeat_nothing_when_sensors_share_a_time(database):
     assert times(database, after=(NOW + 1, "b"), newest_first=True) == [NOW + 1, NOW, NOW]
 
 
-@pytest.mark.parametrize(("concurrency", "raised_to"), [("0", "0"), ("1", "256")])
-def test_timescaledb_is_asked_to_read_ahead_only_where_it_can(database_url, concurrency, raised_to):
-    with contextlib.closing(Database(database_url)) as database:
-        database.migrate()
-        store(database, [assessment(NOW)])
-        with database.read() as connection:
-            connection.exec_driver_sql(f"SET LOCAL effective_io_concurrency = {concurrency}")
-            assert len(history.page(connection, "pump", limit=9)) == 1
-            assert connection.scalar(sa.text("SHOW effective_io_concurrency")) == raised_to
-            assert connection.scalar(sa.text("SHOW enable_indexscan")) == "on"
-
-
-def test_a_trend_keeps_its_peaks_on_every_tier_and_outlives_the_assessments(database):
+def test_a_trend_keeps_its_peaks_on_every_tier_and_outlives_the_assessments(database, clock):
     spike_us, last_us = NOW - 3 * HOUR_US, NOW - 5 * MINUTE_US
     moments = range(NOW - 20 * DAY_US, NOW, 5 * MINUTE_US)
     store(database, [assessment(time, rms={spike_us: 9.0, last_us: 0.1}.get(time, 1.0)) for time in moments])
@@ -79,10 +64,13 @@ def test_a_trend_keeps_its_peaks_on_every_tier_and_outlives_the_assessments(data
         assert 50 <= len(points) <= 200
         assert (min(points)[0], max(high for _, high in points)) == (0.1, 9.0)
 
-    retention.expire_assessments(database, before_us=NOW + 9 * DAY_US, max_bytes=10**12)
+    list(packing.pack(database))
+    list(retention.expire_assessments(database, before_us=NOW + 9 * DAY_US))
     assert times(database) == []
     assert max(high for _, high in trend(database, DAY_US)) == 9.0
-    retention.expire_small_tables(database, NOW + 100 * DAY_US)
+    clock.advance(days=100)
+    list(retention.expire_rollups(database))
+    assert len(trend(database, 20 * DAY_US)) == 80
     assert max(high for _, high in trend(database, 20 * DAY_US)) == 9.0
 
 
@@ -123,19 +111,8 @@ def test_the_latest_state_ignores_late_windows(database):
 
 def test_old_history_that_has_just_been_loaded_does_not_expire(database):
     store(database, [assessment(NOW - 400 * DAY_US, received_us=now_us())])
-    retention.expire_assessments(database, before_us=NOW - 30 * DAY_US, max_bytes=10**12)
+    list(retention.expire_assessments(database, before_us=NOW - 30 * DAY_US))
     assert len(times(database)) == 1
-
-
-def test_past_the_size_cap_the_oldest_history_goes(database):
-    moments = list(range(NOW - 6 * DAY_US, NOW, MINUTE_US))
-    store(database, [assessment(time, notes=("x" * 600,)) for time in moments])
-    retention.expire_assessments(database, **FOREVER)
-    assert times(database) == moments
-    retention.expire_assessments(database, before_us=0, max_bytes=5_000_000)
-    kept = times(database)
-    assert 1000 < len(kept) < 6000
-    assert kept == moments[-len(kept) :]
 
 
 def test_periodic_waveforms_go_before_evidence(database):

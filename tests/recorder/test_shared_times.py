@@ -73,7 +73,7 @@ def test_a_clock_that_stands_still_keeps_every_row_wherever_a_crash_repeats_from
     assert sorted(row.indicators["heat"]["value"] for row in rows) == list(range(150))
     assert rows[-1].time_us - TIME_US < SECOND_US // 10
     with database.write() as connection:
-        connection.execute(history.assessments.delete())
+        connection.execute(history.unpacked.delete())
     assert rows_after(database, sent) == rows
 
 

@@ -13,7 +13,7 @@ def test_the_migrations_give_the_declared_schema(database):
         assert compare_metadata(MigrationContext.configure(connection), full_metadata()) == []
         if not database.is_sqlite:
             hypertables = sa.text("SELECT hypertable_name FROM timescaledb_information.hypertables")
-            assert connection.scalars(hypertables).all() == ["assessments"]
+            assert connection.scalars(hypertables).all() == ["unpacked_assessments"]
 
 
 def test_a_database_from_a_newer_release_is_refused(database):

@@ -20,6 +20,7 @@ import sqlalchemy as sa
 
 from stethos_common.clock import now_us, to_datetime, to_us
 from stethos_common.errors import BadInput, Conflict
+from stethos_store import disk_space, history, packs
 from stethos_store.database import Database, is_outage
 from stethos_store.revisions import VERSION_TABLE, stored_revision, upgrade
 from stethos_store.schema import full_metadata
@@ -32,6 +33,9 @@ MAX_FRAME_BYTES = 2**30
 FETCH_ROWS, FETCH_BINARY_ROWS = 2000, 16
 # What services write merely by running. A database that holds nothing else has no history to lose.
 BOOKKEEPING = frozenset({"counters", "deliveries", "leases", "links", "stage_offsets"})
+
+# A table until revision 0004, and since then a view.
+ASSESSMENTS = "assessments"
 
 _LENGTH = struct.Struct("<I")
 
@@ -55,7 +59,7 @@ Frame = Start | RowsFrame | End
 
 
 def write(database: Database, file: IO[bytes]) -> Counter[str]:
-    """One consistent moment of a database that may be in use. Returns the number of rows in each table."""
+    """One consistent moment of a database that may be in use. Returns the number of rows of each kind."""
     counts: Counter[str] = Counter()
     with database.read() as connection, gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as stream:
 
@@ -68,6 +72,7 @@ def write(database: Database, file: IO[bytes]) -> Counter[str]:
         else:
             connection.execution_options(isolation_level="REPEATABLE READ")
             _allow_pauses(connection)
+            disk_space.hold_chunks(connection)
         revision = stored_revision(connection)
         if revision is None:
             raise BadInput("this database holds no Stethos data: check STETHOS_DATABASE_URL or --data")
@@ -75,8 +80,8 @@ def write(database: Database, file: IO[bytes]) -> Counter[str]:
         put(Start(revision, now_us()))
         for table in _tables(connection):
             for rows in _batches(connection, table):
-                put(RowsFrame(str(table.name), [str(column.name) for column in table.c], rows))
-                counts[table.name] += len(rows)
+                put(frame := RowsFrame(str(table.name), [str(column.name) for column in table.c], rows))
+                _count(frame, counts)
         put(End())
     return counts
 
@@ -100,7 +105,7 @@ def restore(database: Database, file: IO[bytes], *, replace: bool = False) -> Co
         for frame in frames:
             if isinstance(frame, RowsFrame):
                 _insert_frame(connection, tables, frame)
-                counts[frame.table] += len(frame.rows)
+                _count(frame, counts)
         if not database.is_sqlite:
             _resume_numbering(connection, tables.values())
         upgrade(connection, "head")
@@ -113,6 +118,16 @@ def is_backup(path: Path) -> bool:
     return False
 
 
+def _count(frame: RowsFrame, counts: Counter[str]) -> None:
+    """By table, but a pack counts as the rows that it holds."""
+    if frame.table != packs.packs.name:
+        counts[ASSESSMENTS if frame.table == history.unpacked.name else frame.table] += len(frame.rows)
+        return
+    for row in frame.rows:
+        pack = dict(zip(frame.columns, row, strict=True))
+        counts[ASSESSMENTS if pack["span_us"] == packs.ASSESSMENTS else "rollups"] += pack["row_count"]
+
+
 def _allow_pauses(connection: sa.Connection) -> None:
     """The file may be a slow pipe, and the copy may take hours."""
     for timeout in ("idle_in_transaction_session_timeout", "statement_timeout"):
@@ -121,7 +136,7 @@ def _allow_pauses(connection: sa.Connection) -> None:
 
 def _tables(connection: sa.Connection) -> list[sa.Table]:
     """Stethos's tables as this database has them, each after those that it refers to."""
-    ours, found = full_metadata().tables, sa.MetaData()
+    ours, found = {*full_metadata().tables, ASSESSMENTS}, sa.MetaData()
     found.reflect(connection, only=lambda name, _: name in ours)
     return found.sorted_tables
 
@@ -176,6 +191,8 @@ def _refuse_if_in_use(connection: sa.Connection) -> None:
 
 
 def _drop_tables(connection: sa.Connection, replace: bool) -> None:
+    if ASSESSMENTS in sa.inspect(connection).get_view_names():
+        connection.exec_driver_sql(f"DROP VIEW {ASSESSMENTS}")
     for table in reversed(_tables(connection)):
         if (
             not replace

@@ -18,6 +18,7 @@ SQLITE_FILE = "stethos.db"
 CONNECT_TIMEOUT_S = 5
 # A frozen worker must not hold row locks for longer than its partitions take to move to another.
 IDLE_TRANSACTION_TIMEOUT = "15s"
+_LIMIT_IDLING = f"SET LOCAL idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_TIMEOUT}'"
 MIGRATION_LOCK = 0x53544845
 
 Result = TypeVar("Result")
@@ -58,8 +59,7 @@ class Database:
         callbacks: list[Callable[[Database], None]] = []
         with self._writer, self.read() as connection, connection.begin():
             connection.info["after_commit"] = callbacks
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _LIMIT_IDLING)
             yield connection
         for callback in callbacks:
             callback(self)
@@ -126,6 +126,9 @@ def _sqlite_engine(url: sa.URL, durable: bool) -> sa.Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         # The driver's own BEGIN comes too late for savepoints and for reading under the write lock.
         connection.isolation_level = None
+        # Lets the file shrink. Only a new file can be told so, and telling an old one would take its lock.
+        if connection.execute("PRAGMA page_count").fetchone() == (0,):
+            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
@@ -134,7 +137,8 @@ def _sqlite_engine(url: sa.URL, durable: bool) -> sa.Engine:
 
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(
+    """Nothing outlasts a transaction on the server, so that a pooler may give each to another session."""
+    return sa.create_engine(
         url.set(drivername="postgresql+psycopg"),
         pool_pre_ping=True,
         pool_timeout=10,
@@ -143,12 +147,6 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
             "connect_timeout": CONNECT_TIMEOUT_S,
             "keepalives_idle": 10,
             "tcp_user_timeout": 30_000,
+            "prepare_threshold": None,
         },
     )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        connection.execute(f"SET idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_TIMEOUT}'")
-        connection.commit()
-
-    return engine

@@ -87,6 +87,7 @@ def united(stored: Assessment, new: Assessment) -> Assessment:
         ),
         notes=tuple(dict.fromkeys((*stored.notes, *new.notes))),
         indicators=new.indicators | stored.indicators,
+        units=new.units | stored.units,
         rpm=new.rpm if stored.rpm is None else stored.rpm,
         health=min((each.health for each in both if each.health is not None), default=None),
         anomaly_score=max(

@@ -1,29 +1,50 @@
 """A sensor's series over a range of time, from the finest tier that serves: assessments or roll-ups."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 
-from stethos_common.assessments import Assessment
 from stethos_common.summaries import COARSE_SPAN_US, FINE_SPAN_US, series_in, values_of
-from stethos_store import history
-from stethos_store.rollups import rollups
-from stethos_store.scans import extent, scattered
+from stethos_common.vocabulary import Severity
+from stethos_store import history, packs, retention, rollups
+from stethos_store.filters import during
+from stethos_store.packs import ASSESSMENTS, Excerpt, Track
 
-# A trend reads the finest tier that has at most this many rows in its range.
+# A trend reads the finest tier that has at most about this many rows in its range.
 MAX_TREND_ROWS = 4000
+# A range with this many packs has too many rows, so the rest are not counted.
+MAX_TREND_PACKS = 64
 # The span that the recorder still holds open, at the shortest window that a sensor may ask for.
 MAX_OPEN_ROWS = 12_000
+
+_RANKS = {severity.value: severity.rank for severity in Severity}
+_OVERALL_NUMBERS = {"health", "anomaly_score", "rpm"}
+
+Bounds = tuple[np.ndarray, np.ndarray]
+"""A series' lowest and highest values; NaN where it has none."""
 
 
 class TrendPoints(NamedTuple):
     times_us: list[int]
     """Oldest first."""
-    extremes: dict[str, tuple[np.ndarray, np.ndarray]]
-    """A series' lowest and highest values from each time until the next; NaN where it has none."""
+    extremes: dict[str, Bounds]
+    """From each time until the next."""
     available: list[str]
+
+
+class _Piece(NamedTuple):
+    """Rows that are stored together. A series is read only if it is asked for."""
+
+    times_us: Sequence[int] | np.ndarray
+    available: set[str]
+    read: Callable[[str], Bounds]
+
+
+class _Extent(NamedTuple):
+    rows: float
+    first_us: int | None
 
 
 def trend(
@@ -37,63 +58,59 @@ def trend(
     series: Sequence[str] | None = None,
 ) -> TrendPoints:
     """At most `points` times. By default, of every series."""
-    summed, single = _rows(connection, asset, sensor, start_us, end_us)
-    times_us = np.array([row.time for row in summed] + [each.time_us for each in single], np.int64)
-    available = sorted(series_in(single).union(*(row.extremes for row in summed)))
-    firsts = _slot_starts(times_us, points)
+    pieces = _pieces(connection, asset, sensor, start_us, end_us)
+    times_us = np.concatenate([np.asarray(piece.times_us, np.int64) for piece in pieces])
+    order = np.argsort(times_us, kind="stable")
+    firsts = _slot_starts(times_us[order], points)
+    available = sorted(set().union(*(piece.available for piece in pieces)))
     extremes = {}
     for name in series or available:
-        pairs = np.array([row.extremes.get(name, (None, None)) for row in summed], float).reshape(-1, 2)
-        values = np.array(values_of(single, name), float)
-        lows, highs = (np.concatenate([side, values]) for side in pairs.T)
+        lows, highs = np.concatenate([piece.read(name) for piece in pieces], axis=1)[:, order]
         extremes[name] = np.fmin.reduceat(lows, firsts), np.fmax.reduceat(highs, firsts)
-    return TrendPoints(times_us[firsts].tolist(), extremes, available)
+    return TrendPoints(times_us[order[firsts]].tolist(), extremes, available)
 
 
 def _slot_starts(times_us: np.ndarray, points: int) -> np.ndarray:
-    if len(times_us) <= points:
-        return np.arange(len(times_us))
+    """A time comes twice where both a row and a pack hold it."""
+    firsts = np.unique(times_us, return_index=True)[1]
+    if len(firsts) <= points:
+        return firsts
     elapsed_us = times_us - times_us[0]
     return np.unique(elapsed_us // (elapsed_us[-1] // points + 1), return_index=True)[1]
 
 
-def _rows(
-    connection: sa.Connection, asset: str, sensor: str, start_us: int, end_us: int
-) -> tuple[Sequence[sa.Row[Any]], list[Assessment]]:
+def _pieces(connection: sa.Connection, asset: str, sensor: str, start_us: int, end_us: int) -> list[_Piece]:
     """Roll-ups, and the assessments that follow them."""
+    tracks = [Track(span_us, asset, sensor) for span_us in (ASSESSMENTS, FINE_SPAN_US, COARSE_SPAN_US)]
+    raw_track, fine_track, coarse_track = tracks
 
-    def single(from_us: int, limit: int) -> list[Assessment]:
-        return history.page(connection, asset, sensor=sensor, start_us=from_us, end_us=end_us, limit=limit)
+    def from_us(track: Track) -> int:
+        """A roll-up that starts before the range may reach into it."""
+        return start_us - max(track.span_us - 1, 0)
 
-    def tier(span_us: int) -> sa.Select[Any]:
-        table = rollups.c
-        in_range = (table.time > start_us - span_us) & (table.time < end_us)
-        where = [table.span_us == span_us, table.asset == asset, table.sensor == sensor, in_range]
-        return sa.select(table.time).where(*where).order_by(table.time)
-
-    unsummed = history.selection(asset, sensor=sensor, start_us=start_us, end_us=end_us)
-    raw, fine, coarse = (
-        extent(connection, query.limit(MAX_TREND_ROWS + 1))
-        for query in (unsummed, tier(FINE_SPAN_US), tier(COARSE_SPAN_US))
-    )
+    raw, fine, coarse = (_extent(connection, track, from_us(track), end_us) for track in tracks)
     # A finer tier expires sooner, so it serves only if it still reaches back as far as the coarser one.
-    raw_is_whole = _reaches(raw.first_us, fine.first_us, FINE_SPAN_US, start_us) and _reaches(
-        raw.first_us, coarse.first_us, COARSE_SPAN_US, start_us
+    raw_is_whole = (
+        _reaches(raw.first_us, fine.first_us, FINE_SPAN_US, start_us)
+        and _reaches(raw.first_us, coarse.first_us, COARSE_SPAN_US, start_us)
+        and raw.rows <= MAX_TREND_ROWS
+        and not (coarse.rows and _is_thinned(connection, raw_track, start_us))
     )
-    if raw_is_whole and raw.rows <= MAX_TREND_ROWS:
-        return [], single(start_us, MAX_TREND_ROWS)
+    if raw_is_whole:
+        return list(_assessments(connection, raw_track, start_us, end_us))
 
     fine_serves = (
         _reaches(fine.first_us, coarse.first_us, COARSE_SPAN_US, start_us) and fine.rows <= MAX_TREND_ROWS
     )
-    span_us = FINE_SPAN_US if fine_serves else COARSE_SPAN_US
-    summed = scattered(connection, tier(span_us), rollups.c.time, rollups.c.extremes)
-    last_fine_us = fine.last_us if fine_serves else extent(connection, tier(FINE_SPAN_US)).last_us
-    if last_fine_us is not None:
-        open_from = last_fine_us + FINE_SPAN_US
+    track = fine_track if fine_serves else coarse_track
+    summed = list(_rollups(connection, track, from_us(track), end_us))
+    if fine.first_us is not None:
+        open_from = _last_us(connection, fine_track, end_us) + FINE_SPAN_US
+    elif coarse.first_us is not None:
+        open_from = _last_us(connection, coarse_track, end_us) + COARSE_SPAN_US
     else:
-        open_from = summed[-1].time + span_us if summed else start_us
-    return summed, single(open_from, MAX_OPEN_ROWS)
+        open_from = start_us
+    return [*summed, *_assessments(connection, raw_track, open_from, end_us)]
 
 
 def _reaches(finer_from: int | None, coarser_from: int | None, coarser_span_us: int, start_us: int) -> bool:
@@ -102,3 +119,99 @@ def _reaches(finer_from: int | None, coarser_from: int | None, coarser_span_us: 
     # A span that straddles the start of the range may hold nothing inside it.
     spans = 2 if coarser_from < start_us else 1
     return finer_from is not None and finer_from < coarser_from + spans * coarser_span_us
+
+
+def _is_thinned(connection: sa.Connection, track: Track, start_us: int) -> bool:
+    """The peaks that thinning took are still in the roll-ups."""
+    loss = retention.losses(connection, track.asset).get(track.sensor)
+    return loss is not None and loss.thinned_until_us is not None and loss.thinned_until_us >= start_us
+
+
+def _extent(connection: sa.Connection, track: Track, start_us: int, end_us: int) -> _Extent:
+    """Without reading a row. A pack that reaches out of the range counts by its share of time within."""
+    table, stored = history.unpacked if track.span_us == ASSESSMENTS else rollups.rollups, packs.packs.c
+    times = sa.select(table.c.time).where(track.within(table), during(table.c.time, start_us, end_us))
+    time = times.order_by(table.c.time).limit(MAX_TREND_ROWS + 1).subquery().c.time
+    rows, first_us = connection.execute(sa.select(sa.func.count(), sa.func.min(time))).one()
+    headings = sa.select(stored.first_time, stored.last_time, stored.row_count).order_by(stored.first_time)
+    found = connection.execute(
+        headings.where(packs.overlapping(track, start_us, end_us)).limit(MAX_TREND_PACKS)
+    ).all()
+    if not found:
+        return _Extent(rows, first_us)
+    packed_rows = sum(
+        count * (min(last + 1, end_us) - max(first, start_us)) / (last + 1 - first)
+        for first, last, count in found
+    )
+    packed_from_us = max(found[0].first_time, start_us)
+    return _Extent(
+        np.inf if len(found) == MAX_TREND_PACKS else rows + packed_rows,
+        packed_from_us if first_us is None else min(first_us, packed_from_us),
+    )
+
+
+def _last_us(connection: sa.Connection, track: Track, end_us: int) -> int:
+    """The start of the last roll-up before `end_us`, or of a later one in the same pack."""
+    table, stored = rollups.rollups, packs.packs.c
+    row = sa.select(sa.func.max(table.c.time)).where(track.within(table), table.c.time < end_us)
+    pack = sa.select(stored.last_time).where(packs.overlapping(track, None, end_us))
+    pack = pack.order_by(stored.first_time.desc()).limit(1)
+    both = connection.execute(sa.select(row.scalar_subquery(), pack.scalar_subquery())).one()
+    return max((time_us for time_us in both if time_us is not None), default=end_us)
+
+
+def _assessments(connection: sa.Connection, track: Track, start_us: int, end_us: int) -> Iterator[_Piece]:
+    table = history.unpacked
+    query = sa.select(table.c.body).where(track.within(table), during(table.c.time, start_us, end_us))
+    rows = connection.scalars(query.order_by(table.c.time).limit(MAX_OPEN_ROWS)).all()
+
+    def read(name: str) -> Bounds:
+        values = np.array(values_of(rows, name), float)
+        return values, values
+
+    yield _Piece([each.time_us for each in rows], series_in(rows), read)
+    count = 0
+    for excerpt in packs.excerpts(connection, track, start_us, end_us, rows_wanted=2 * MAX_TREND_ROWS):
+        yield _packed_assessments(excerpt)
+        if (count := count + len(excerpt.rows)) >= MAX_OPEN_ROWS:
+            return
+
+
+def _packed_assessments(excerpt: Excerpt) -> _Piece:
+    packed, rows, times_us = excerpt
+    ranks = np.array([_RANKS.get(each) for each in packed.values(["severity"], rows)], float)
+    paths = {name: [name] for name in _OVERALL_NUMBERS.intersection(packed.keys())} | {
+        f"{channel}/{name}": ["indicators", channel, name]
+        for channel in packed.keys("indicators")
+        for name in packed.keys("indicators", channel)
+    }
+
+    def read(name: str) -> Bounds:
+        if name == "severity":
+            return ranks, ranks
+        values = packed.numbers(paths[name], rows) if name in paths else np.full(len(rows), np.nan)
+        return values, values
+
+    return _Piece(times_us, set(paths) if np.isnan(ranks).all() else {*paths, "severity"}, read)
+
+
+def _rollups(connection: sa.Connection, track: Track, start_us: int, end_us: int) -> Iterator[_Piece]:
+    found = rollups.unpacked(connection, track, start_us, end_us)
+
+    def read(name: str) -> Bounds:
+        pairs = np.array([each.get(name, (None, None)) for each in found.values()], float).reshape(-1, 2)
+        return pairs[:, 0], pairs[:, 1]
+
+    yield _Piece(list(found), set().union(*found.values()), read)
+    yield from map(
+        _packed_rollups, packs.excerpts(connection, track, start_us, end_us, rows_wanted=4 * MAX_TREND_ROWS)
+    )
+
+
+def _packed_rollups(excerpt: Excerpt) -> _Piece:
+    packed, rows, times_us = excerpt
+    return _Piece(
+        times_us,
+        set(packed.keys("low")),
+        lambda name: (packed.numbers(["low", name], rows), packed.numbers(["high", name], rows)),
+    )

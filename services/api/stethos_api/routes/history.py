@@ -1,4 +1,4 @@
-"""An asset's assessments, trends and kept waveforms."""
+"""An asset's assessments, trends and kept waveforms, and how long they are kept."""
 
 from typing import Annotated, Literal
 
@@ -13,11 +13,20 @@ from stethos_common.windows import Window
 from stethos_runtime.web.dependencies import Shared, Viewer
 from stethos_runtime.web.responses import Json
 from stethos_store import history, registry, trends, waveforms
+from stethos_store.outlook import outlook
 
-router = APIRouter(prefix="/v1/assets/{asset}", tags=["history"])
+router = APIRouter(prefix="/v1", tags=["history"])
 
 
-@router.get("/assessments")
+@router.get("/history")
+def get_history_outlook(platform: Shared, _: Viewer) -> Json:
+    """How much room the assessments take, and how long they will be kept at the last day's rate."""
+    settings = platform.settings
+    with platform.database.read() as connection:
+        return Json(outlook(connection, days=settings.history_days, cap_gb=settings.history_gb))
+
+
+@router.get("/assets/{asset}/assessments")
 def list_assessments(
     asset: Identifier,
     platform: Shared,
@@ -46,7 +55,7 @@ def list_assessments(
     return page(found, limit, assessment_view, lambda last: time_cursor(last.time_us, last.sensor))
 
 
-@router.get("/sensors/{sensor}/trend")
+@router.get("/assets/{asset}/sensors/{sensor}/trend")
 def get_trend(
     asset: Identifier,
     sensor: Identifier,
@@ -67,7 +76,7 @@ def get_trend(
     return Json({"time": list(map(to_iso, trend.times_us)), "series": columns, "available": trend.available})
 
 
-@router.get("/sensors/{sensor}/waveforms")
+@router.get("/assets/{asset}/sensors/{sensor}/waveforms")
 def list_waveforms(
     asset: Identifier,
     sensor: Identifier,
@@ -100,6 +109,6 @@ def _kept_waveform(asset: Identifier, sensor: Identifier, time: Time, platform: 
 KeptWaveform = Annotated[Window, Depends(_kept_waveform)]
 
 
-@router.get("/sensors/{sensor}/waveforms/{time}")
+@router.get("/assets/{asset}/sensors/{sensor}/waveforms/{time}")
 def get_waveform(window: KeptWaveform) -> Json:
     return Json(waveform_view(window))

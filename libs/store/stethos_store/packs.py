@@ -1,0 +1,205 @@
+"""Packs: a few hundred consecutive assessments or roll-ups of one sensor, stored by column in one row.
+
+The packs of a track never overlap in time. A reader takes the unpacked rows first and the packs after,
+so a row that is packed in between is seen twice, and never missed.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from stethos_common.clock import MINUTE_US
+from stethos_common.vocabulary import Severity
+from stethos_store import columns
+from stethos_store.filters import during
+from stethos_store.inserts import insert
+from stethos_store.schema import Moment, metadata
+
+# What stands for the span of a roll-up in a pack of assessments.
+ASSESSMENTS = 0
+# A layout takes about 5 kB, which this many rows bring down to 10 bytes each.
+PACK_ROWS = 512
+# A pack of fewer rows is written anew with those that follow, so that a slow sensor's packs fill too.
+SMALL_PACK_ROWS = 200
+# A pack's key, index entries and share of half-filled pages, as measured on both databases.
+OVERHEAD_BYTES = 1500
+# Thinning leaves a normal assessment this often, so a sensor that is slower loses nothing.
+THINNED_GAP_US = 5 * MINUTE_US
+REWRITE_LOCK = 0x5354504B
+
+packs = sa.Table(
+    "packs",
+    metadata,
+    sa.Column("span_us", sa.BigInteger, primary_key=True),
+    sa.Column("asset", sa.Text, primary_key=True),
+    sa.Column("sensor", sa.Text, primary_key=True),
+    sa.Column("first_time", Moment, primary_key=True),
+    sa.Column("last_time", Moment, nullable=False),
+    sa.Column("first_received", Moment, nullable=False),
+    sa.Column("last_received", Moment, nullable=False),
+    sa.Column("row_count", sa.Integer, nullable=False),
+    # How many of them thinning would delete.
+    sa.Column("spare_count", sa.Integer, nullable=False),
+    sa.Column("size_bytes", sa.Integer, nullable=False),
+    sa.Column("layout", sa.Text, nullable=False),
+    sa.Column("records", sa.LargeBinary, nullable=False),
+    # Retention surveys every pack. From this index it reads 100 bytes of each, and from the table a page.
+    sa.Index(
+        "ix_packs_survey",
+        *("span_us", "first_received", "last_received", "asset", "sensor", "first_time", "last_time"),
+        *("row_count", "spare_count", "size_bytes"),
+    ),
+)
+# For each sensor that has had assessments packed, the time of the newest that was packed, thinned or removed.
+marks = sa.Table(
+    "history_marks",
+    metadata,
+    sa.Column("asset", sa.Text, primary_key=True),
+    sa.Column("sensor", sa.Text, primary_key=True),
+    sa.Column("packed_until", Moment, index=True),
+    sa.Column("thinned_until", Moment),
+    sa.Column("removed_until", Moment),
+)
+
+Json = dict[str, Any]
+PackRow = sa.Row[*tuple[Any, ...]]
+
+
+class Track(NamedTuple):
+    """One sensor's assessments, or its roll-ups of one span."""
+
+    span_us: int
+    asset: str
+    sensor: str
+
+    def within(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        return sa.and_(*(table.c[name] == value for name, value in self._asdict().items() if name in table.c))
+
+
+class Excerpt(NamedTuple):
+    """The rows of one pack that lie in a range of time, oldest first."""
+
+    packed: columns.Packed
+    rows: columns.Rows
+    times_us: np.ndarray
+
+
+def overlapping(track: Track, start_us: int | None, end_us: int | None) -> sa.ColumnElement[bool]:
+    first = packs.c.first_time
+    before_end = track.within(packs) & during(first, None, end_us)
+    if start_us is None:
+        return before_end
+    earlier = packs.alias()
+    straddling = sa.select(sa.func.max(earlier.c.first_time)).filter_by(**track._asdict())
+    lowest = straddling.where(earlier.c.first_time <= start_us).scalar_subquery()
+    from_start = first >= sa.func.coalesce(lowest, sa.literal(start_us, Moment))
+    return before_end & from_start & (packs.c.last_time >= start_us)
+
+
+def excerpts(
+    connection: sa.Connection,
+    track: Track,
+    start_us: int | None,
+    end_us: int | None,
+    *,
+    rows_wanted: int,
+    newest_first: bool = False,
+) -> Iterator[Excerpt]:
+    """Of every pack in the range. They are fetched as they are asked for, about `rows_wanted` at a time."""
+    table, at_once = packs.c, min(rows_wanted // PACK_ROWS + 1, 32)
+    query = sa.select(table.first_time, table.last_time, table.layout, table.records, table.row_count)
+    query = query.order_by(table.first_time.desc() if newest_first else table.first_time).limit(at_once)
+    while True:
+        found = connection.execute(query.where(overlapping(track, start_us, end_us))).all()
+        for pack in found:
+            if len((excerpt := excerpt_of(pack, start_us, end_us)).rows):
+                yield excerpt
+        if len(found) < at_once:
+            return
+        if newest_first:
+            end_us = found[-1].first_time
+        else:
+            start_us = found[-1].last_time + 1
+
+
+def excerpt_of(pack: PackRow, start_us: int | None, end_us: int | None) -> Excerpt:
+    packed = _unpack(pack)
+    times_us = packed.integers("time_us")
+    first = 0 if start_us is None else np.searchsorted(times_us, start_us)
+    stop = len(times_us) if end_us is None else np.searchsorted(times_us, end_us)
+    return Excerpt(packed, np.arange(first, stop), times_us[first:stop])
+
+
+def _unpack(pack: PackRow) -> columns.Packed:
+    return columns.Packed(pack.layout, pack.records, pack.row_count)
+
+
+def lock(connection: sa.Connection) -> None:
+    """One transaction at a time changes packs, whichever replica it is in. SQLite has one writer anyway."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(REWRITE_LOCK)))
+
+
+def take(connection: sa.Connection, track: Track, first_times_us: Sequence[int]) -> list[Json]:
+    """Deletes these packs, and gives their documents, oldest first."""
+    table = packs.c
+    taken = packs.delete().where(track.within(packs), table.first_time.in_(first_times_us))
+    found = connection.execute(
+        taken.returning(table.first_time, table.layout, table.records, table.row_count)
+    )
+    in_order = sorted(found, key=lambda pack: pack.first_time)
+    return [document for pack in in_order for document in _unpack(pack).documents()]
+
+
+def put(connection: sa.Connection, track: Track, documents: Sequence[Json]) -> int:
+    """They are oldest first, and no pack lies among them. Gives the bytes that they take."""
+    count, size_bytes = len(documents), 0
+    pack_count = count and max(count // PACK_ROWS, 1)
+    for number in range(pack_count):
+        own = documents[number * count // pack_count : (number + 1) * count // pack_count]
+        layout, records = columns.pack(own)
+        # A roll-up's age counts from its own time.
+        received_us: list[Any] = [each.get("received_us", each["time_us"]) for each in own]
+        row: Json = track._asdict() | {
+            "first_time": own[0]["time_us"],
+            "last_time": own[-1]["time_us"],
+            "first_received": min(received_us),
+            "last_received": max(received_us),
+            "row_count": len(own),
+            "spare_count": len(own) - len(thinned(own)) if track.span_us == ASSESSMENTS else 0,
+            "size_bytes": len(layout) + len(records) + OVERHEAD_BYTES,
+            "layout": layout,
+            "records": records,
+        }
+        connection.execute(packs.insert(), row)
+        size_bytes += row["size_bytes"]
+    return size_bytes
+
+
+def thinned(assessments: Sequence[Json]) -> list[Json]:
+    """Those with anything wrong, and a sample of the rest. Tags that are sent apart are sampled apart."""
+    kept: list[Json] = []
+    due_us: dict[tuple[str, ...], int] = {}
+    for each in assessments:
+        kind = (each["state"], *each.get("indicators", ()))
+        if "findings" in each or "sensor_problems" in each or each["severity"] not in (None, Severity.NORMAL):
+            kept.append(each)
+        elif each["time_us"] >= due_us.get(kind, each["time_us"]):
+            kept.append(each)
+            due_us[kind] = each["time_us"] + THINNED_GAP_US
+    return kept
+
+
+def mark(connection: sa.Connection, name: str, times_us: dict[tuple[str, str], int]) -> None:
+    """Moves one of the marks of these assets' sensors forward."""
+    statement = insert(connection, marks)
+    new = statement.excluded[name]
+    statement = statement.on_conflict_do_update(
+        index_elements=["asset", "sensor"],
+        set_={name: new},
+        where=marks.c[name].is_(None) | (marks.c[name] < new),
+    )
+    if rows := [{"asset": asset, "sensor": sensor, name: us} for (asset, sensor), us in times_us.items()]:
+        connection.execute(statement, rows)
