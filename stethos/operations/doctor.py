@@ -18,8 +18,10 @@ from stethos.operations.plant_check import checked_plant
 from stethos_common.clock import SECOND_US, now_us, to_us
 from stethos_common.errors import BadInput, Unavailable
 from stethos_runtime import oidc
+from stethos_runtime.disk import PROBE_BYTES
 from stethos_runtime.links import STOPPED_AFTER_US
 from stethos_runtime.settings import Settings
+from stethos_runtime.troubles import shared_troubles
 from stethos_store import links
 from stethos_store.database import CONNECT_TIMEOUT_S, SQLITE_FILE, Database
 from stethos_store.outlook import outlook
@@ -66,7 +68,9 @@ def _data_folder(settings: Settings, folder: Path) -> Iterator[DoctorCheck]:
     used_gb = (folder / SQLITE_FILE).stat().st_size / GB
     free_gb, cap_gb = shutil.disk_usage(folder).free / GB, settings.history_gb + settings.waveform_gb
     found = f"{used_gb:.2f} GB used of at most {cap_gb:g}, and {free_gb:.1f} GB free"
-    if free_gb < cap_gb - used_gb:
+    if free_gb * GB < PROBE_BYTES:
+        yield failed("disk", f"the disk is full: {found}", "free some space")
+    elif free_gb < cap_gb - used_gb:
         yield warning("disk", found, "free some space, or lower STETHOS_HISTORY_GB and STETHOS_WAVEFORM_GB")
     else:
         yield ok("disk", found)
@@ -116,6 +120,9 @@ def _contents(settings: Settings, connection: sa.Connection, how_to_migrate: str
         yield ok("schema", f"revision {revision}, the newest")
         yield _history(settings, connection)
         yield from _links(connection)
+        for trouble in shared_troubles(connection).values():
+            found, _, fix = trouble.text.partition(": ")
+            yield failed("pipeline", found, fix)
     elif revision is None or revision in known:
         yield warning(
             "schema", f"revision {revision or 'none'}, and the newest is {known[0]}", how_to_migrate
