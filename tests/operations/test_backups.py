@@ -58,7 +58,8 @@ def plant(tmp_path_factory):
 
 def test_a_backup_restores_to_an_equal_database_of_either_kind(plant, database_url, tmp_path):
     original = contents(Database.in_folder(plant["folder"] / "data"))
-    assert all(original[table] for table in ("assessments", "alarms", "waveforms", "stage_state", "audit"))
+    assert original["unpacked_assessments"] or original["packs"]
+    assert all(original[table] for table in ("alarms", "waveforms", "stage_state", "audit"))
     on_server = {"STETHOS_DATABASE_URL": database_url}
 
     stethos("restore", plant["file"], env=on_server)
