@@ -31,7 +31,7 @@ def table(header, *columns, above="", prefix=""):
 @pytest.fixture
 def read(tmp_path):
     def read(text, notes=None, **flags):
-        (tmp_path / "export.csv").write_text(text)
+        (tmp_path / "export.csv").write_text(text, encoding="utf-8")
         return list(inputs.read(tmp_path / "export.csv", Flags(**flags), notes=notes))
 
     return read
@@ -161,6 +161,13 @@ def test_one_machine_of_a_route_can_be_chosen_and_otherwise_the_worst_is_told(re
     diagnosis = stethos.diagnose(tmp_path / "export.csv")
     assert (diagnosis.severity, diagnosis.fault) == ("major", "unbalance")
     assert "verdict on Roof_Fan" in diagnosis.notes[0] and diagnosis.notes[1] == "No fault was found on p_101"
+
+
+def test_points_in_any_script_stay_apart_and_may_be_a_sensors_part(read, tmp_path):
+    (tmp_path / "pump.yaml").write_text("sensors: {de: {part: 驱动端}}", encoding="utf-8")
+    rows = (table("", HZ, RMS, prefix=f"{point},") for point in ("驱动端", "非驱动端", "叶轮"))
+    windows = read("Point,Hz,mm/s RMS\n" + "".join(rows), asset_file=tmp_path / "pump.yaml")
+    assert windows[0].sensor == "de" and len({each.sensor for each in windows}) == 3
 
 
 def test_a_drives_rising_frequency_is_no_spectrum(read):

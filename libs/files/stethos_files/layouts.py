@@ -251,8 +251,8 @@ def _is_numbered_header(row: Row, rows: Sequence[Row]) -> bool:
 
 def _heads_spectra(row: Row) -> bool:
     """`Frequency`, and then a date for each column."""
-    is_dated = len(row) > 1 and kind_of_cell(row[1]) == "date"
-    return is_dated and may_be_frequency(column_from_heading(as_text(row[0])))
+    is_named = kind_of_cell(row[0]) == "text" and may_be_frequency(column_from_heading(as_text(row[0])))
+    return is_named and "date" in map(kind_of_cell, row[1:])
 
 
 def _names_a_count(cell: Cell) -> bool:

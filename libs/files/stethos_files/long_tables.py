@@ -22,6 +22,7 @@ from stethos_files.zones import refuse_repeated_hour
 _UNIT = re.compile(r"((eng|engineering) )?units?( of measure)?|uom|eu|einheit")
 _QUALITY = re.compile(r"(.* )?(quality|status)( code)?")
 _DETECTION = re.compile(r"detection|detector|scaling")
+_LATER_IN_A_NAME = ("direction|axis|channel", "parameter|metric|variable|signal|measurement$")
 # A number and a name take about this much in memory.
 _CELL_BYTES = 32
 
@@ -37,7 +38,7 @@ def widened(table: Table, setup: Setup) -> Iterator[tuple[Table, Setup]]:
         named = (
             index for index, each in enumerate(table.columns) if each.names_a_source and each.kind == "text"
         )
-        sources = sorted({*sources, *machine, *named})
+        sources = sorted({*sources, *machine, *named}, key=lambda index: _naming_order(table.columns[index]))
     if not sources:
         yield table, setup.of_one_machine()
         return
@@ -70,6 +71,12 @@ def widened(table: Table, setup: Setup) -> Iterator[tuple[Table, Setup]]:
         own = {index: values[rows] for index, values in arrays.items()}
         tags = _rows_by_tag(own, sources, unit, len(rows))
         yield _wide_table(table, selection, own, times_ns[rows], tags), own_setup
+
+
+def _naming_order(column: Column) -> tuple[int, str]:
+    """A point, its direction, and then what was measured, in whatever order the columns come."""
+    plain = words(column.name)
+    return next((rank for rank, later in enumerate(_LATER_IN_A_NAME, 1) if re.match(later, plain)), 0), plain
 
 
 def _names_several(table: Table, index: int) -> bool:

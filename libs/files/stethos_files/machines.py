@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
+from stethos_common.assessments import derived_id
 from stethos_common.errors import BadInput
 from stethos_files.columns import words
 from stethos_files.failures import listing
@@ -12,21 +13,17 @@ from stethos_files.omissions import Omissions
 from stethos_files.setups import DEFAULT_ASSET, Setup
 
 MACHINE = re.compile(r"(asset|machine|equipment|maschine) ?(id|name|no)?")
-_LONGEST_IDENTIFIER = 64
+# Together with the mark between them, within an identifier's 64 characters.
+_LONGEST_KEPT, _DIGEST_LENGTH = 55, 8
 
 
-def as_identifier(name: str, what: str) -> str:
-    """`Pump 101` becomes `Pump_101`."""
-    unaccented = "".join(
-        each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each)
-    )
-    identifier = re.sub(r"[^\w.-]+", "_", unaccented).strip("_.-")
-    if not (identifier and identifier.isascii() and len(identifier) <= _LONGEST_IDENTIFIER):
-        raise BadInput(
-            f"the {what} {name[:80]!r} makes no identifier: name each row's {what} with up to "
-            f"{_LONGEST_IDENTIFIER} Latin letters and digits"
-        )
-    return identifier
+def as_identifier(name: str) -> str:
+    """`Pump 101` becomes `Pump_101`. A name that loses letters on the way gets a digest, to keep it apart."""
+    parts = unicodedata.normalize("NFKD", name)
+    unaccented = "".join(each for each in parts if not unicodedata.combining(each))
+    whole = re.sub(r"[^\w.-]+", "_", unaccented).strip("_.-")
+    kept = whole.encode("ascii", "ignore").decode().strip("_.-")[:_LONGEST_KEPT]
+    return kept if kept == whole != "" else f"{kept}_{derived_id(parts)[:_DIGEST_LENGTH]}".lstrip("_")
 
 
 def setups_by_machine(names: Sequence[str], setup: Setup, omissions: Omissions) -> dict[str, Setup]:
@@ -45,7 +42,7 @@ def setups_by_machine(names: Sequence[str], setup: Setup, omissions: Omissions) 
     }
     setups = {}
     for name in names:
-        asset_id = name if name in setup.plant else known.get(_key(name)) or as_identifier(name, "machine")
+        asset_id = name if name in setup.plant else known.get(_key(name)) or as_identifier(name)
         setups[name] = replace(
             setup, asset_id=asset_id, asset=setup.plant.get(asset_id, setup.asset), plant={}
         )

@@ -28,6 +28,8 @@ def _thinned(messages: Iterable[Window | Telemetry], file: str) -> list[Window]:
             raise BadInput(
                 f"{file} is slow telemetry: give it, or its folder, as the TABLE and not in a manifest"
             )
+        if message.spectrum:
+            raise BadInput(f"{file} holds spectra, and models learn from waveforms")
         if index % stride == 0:
             kept.append(replace(message, samples=message.samples.copy()))
         if len(kept) > MAX_WINDOWS:

@@ -4,7 +4,7 @@ from stethos_common.features import Features
 from stethos_diagnosis.checks import defect_rows, patterns, signal, train, user_limits, velocity
 from stethos_diagnosis.checks.impacts import IMPACTS
 from stethos_diagnosis.checks.rule import Learned
-from stethos_diagnosis.results import CheckResult
+from stethos_diagnosis.results import MODEL, CheckResult
 
 NEEDS_WAVEFORM = "that needs a waveform, and this reading is a spectrum"
 
@@ -13,6 +13,8 @@ def check(features: Features, learned: Learned) -> list[CheckResult]:
     results = [*signal.check(features, learned), *user_limits.check(features, learned)]
     if not features.channels:
         return results
+    if features.profile.model:
+        results.append(MODEL.not_checked(NEEDS_WAVEFORM))
     if features.sent_spectrum == "envelope":
         return results + defect_rows.check(features, learned, has_shaft_fault=False)
     of_train = [

@@ -1,5 +1,6 @@
 """The spectra in a table: one, a column for each axis or date, or a whole route with a row for each line."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -83,6 +84,7 @@ class SpectrumTable:
         self._numbers = [*self._frequencies, *(each.index for each in columns.amplitudes)]
         self._keys = [*columns.labels.values(), *columns.conditions.values()]
         self._lines: defaultdict[tuple[object, ...], list[np.ndarray]] = defaultdict(list)
+        self._spellings: dict[tuple[int, str], object] = {}
         self._overalls: list[TimedRows] = []
         roles = [column.role for column in table.columns]
         selection = Selection(table.columns, roles, self._numbers, columns.times)
@@ -102,8 +104,11 @@ class SpectrumTable:
         keys = [times_ns, *(rows.arrays[index] for index in self._columns.labels.values())]
         conditions = [rows.arrays[index].astype(float) for index in self._columns.conditions.values()]
         numbers = np.vstack([numbers, *conditions])[:, has_line]
-        for key, places in _groups([each[has_line] for each in keys]):
-            self._lines[key].append(numbers[:, places])
+        for (time_ns, *cells), places in _groups([each[has_line] for each in keys]):
+            # `DE` and `de.` are one point.
+            plain = (unicodedata.normalize("NFKC", str(cell)).casefold().strip(" .") for cell in cells)
+            spelt = (self._spellings.setdefault(*pair) for pair in zip(enumerate(plain), cells, strict=True))
+            self._lines[time_ns, *spelt].append(numbers[:, places])
         return numbers.nbytes
 
     def readings(self) -> Iterator[SpectrumReading]:

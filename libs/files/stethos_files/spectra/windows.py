@@ -83,6 +83,8 @@ def _placed(readings: list[SpectrumReading], table: Table, setup: Setup) -> Iter
     names = [_channel_name(each, has_columns=len(columns) > 1) for each in readings]
     shares = setup.columns_by_sensor(list(dict.fromkeys(names))) if points == {""} else {}
     owners = {name: sensor for sensor, own in shares.items() for name in own}
+    if "" in points and not shares:
+        raise BadInput("some rows name no point: fill the point's column in every row")
     for reading, name in zip(readings, names, strict=True):
         sensor, channel = _sensor_of(reading.labels.get("point", ""), setup) if not shares else ("", None)
         sensor = owners.get(name, "") if shares else setup.sensor_id or sensor
@@ -93,7 +95,7 @@ def _placed(readings: list[SpectrumReading], table: Table, setup: Setup) -> Iter
 
 
 def _sensor_of(point: str, setup: Setup) -> tuple[str, str | None]:
-    """A point is a sensor, or else a channel that a sensor declares, whose name is then given too."""
+    """A point is a sensor, a sensor's channel, whose name is then given too, or a sensor's part."""
     sensors = {name: spec for name, spec in setup.asset.sensors.items() if name != TELEMETRY_SENSOR}
     for name in filter(None, (setup.sensor_id, *sensors)):
         if words(name) == words(point):
@@ -102,7 +104,8 @@ def _sensor_of(point: str, setup: Setup) -> tuple[str, str | None]:
         for channel in spec.channels:
             if words(channel) == words(point):
                 return name, channel
-    return as_identifier(point, "point"), None
+    parts = [name for name, spec in sensors.items() if spec.part and words(spec.part) == words(point)]
+    return parts[0] if len(parts) == 1 else as_identifier(point), None
 
 
 def _channel_name(reading: SpectrumReading, *, has_columns: bool) -> str:

@@ -133,6 +133,8 @@ def export_labels(
                     window = waveforms.get(connection, *key)
             except NotFound:
                 continue  # Telemetry has no waveform, and an old one has expired.
+            if window.spectrum:
+                continue  # Models learn from waveforms.
             file = "{}/{}/{}.parquet".format(*key)
             archive.writestr(file, _parquet(window))
             rows.append(_row(file, window, labelled))
