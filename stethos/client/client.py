@@ -2,6 +2,7 @@
 
 import os
 import ssl
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from io import BytesIO
@@ -134,8 +135,12 @@ class Client:
         """A row for each channel of each assessment, with a column for each indicator."""
         from pyarrow.parquet import ParquetFile  # Slow to import, and a sender never needs it.
 
-        query = {"format": "parquet", **_filters(sensor, start, end)}
+        # Highest values among single readings would bend whatever is worked out from the frame.
+        query = {"format": "parquet", "summaries": False, **_filters(sensor, start, end)}
         response = self._api.request("GET", route("assets", asset, "export"), query)
+        if until := response.headers.get("Stethos-Incomplete-Until"):
+            lack = f"retention has removed assessments of {asset} up to {until}: export() has their summaries"
+            warnings.warn(lack, stacklevel=2)
         return ParquetFile(BytesIO(response.content)).read().to_pandas()
 
     def export(

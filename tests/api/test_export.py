@@ -45,3 +45,33 @@ def test_an_asset_without_history_gives_just_the_header(server):
         io.StringIO(server.api.get("/v1/assets/export-3/export").content.decode("utf-8-sig"))
     )
     assert header[:5] == ["id", "asset", "sensor", "channel", "time"]
+
+
+def exported(plant, **query):
+    response = plant.api.get("/v1/assets/pump/export", params=query)
+    return pd.read_csv(io.BytesIO(response.content)), response.headers.get("Stethos-Incomplete-Until")
+
+
+def test_telemetry_has_its_units_and_summaries_stand_in_for_what_expired(plant, clock):
+    plant.declare("pump", sensors={"telemetry": {"channels": {"oil": {"unit": "bar"}}}})
+
+    def send(oil):
+        rows = [
+            {"time": clock.now(minutes=-ago), "oil": oil + ago / 100, "gas": 40 + ago} for ago in (30, 29, 0)
+        ]
+        plant.api.post("/v1/assets/pump/telemetry", json={"units": {"gas": "°C"}, "rows": rows})
+
+    for oil, days in ((1, 60), (2, 40), (3, 0)):
+        send(oil)
+        if oil == 1:
+            assert exported(plant)[1] is None
+        clock.advance(days=days)
+    plant.run_jobs()
+    frame, incomplete_until = exported(plant)
+    assert dict(zip(frame["channel"], frame["unit"], strict=True)) == {"oil": "bar", "gas": "°C"}
+    oil = frame[frame["channel"] == "oil"]
+    summaries = oil[oil["state"] == "summary"]
+    assert summaries[["summary_s", "value"]].values.tolist() == [[21600, 1.3], [600, 2.3], [600, 2.0]]
+    assert frame["time"].is_monotonic_increasing and incomplete_until.startswith("2027-03-05")
+    assert exported(plant, summaries=False)[0]["state"].ne("summary").tolist() == [True] * 6
+    assert exported(plant, start=clock.now(days=-1))[1] is None

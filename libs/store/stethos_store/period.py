@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from stethos_common.clock import DAY_US
 from stethos_common.summaries import COARSE_SPAN_US
 from stethos_common.vocabulary import Severity
+from stethos_store import rollups
 from stethos_store.alarms import alarms
 from stethos_store.audit import audit
 from stethos_store.filters import among, during
-from stethos_store.rollups import rollups
 
 
 class AlarmChange(NamedTuple):
@@ -78,10 +78,5 @@ def health_at(
     connection: sa.Connection, assets: Collection[str] | None, time_us: int
 ) -> dict[tuple[str, str], float]:
     """By asset and sensor: the best of its last six hours in the day before, which no glitch moves."""
-    table = rollups.c
-    query = sa.select(table.asset, table.sensor, table.extremes).order_by(table.time)
-    query = query.where(table.span_us == COARSE_SPAN_US, among(table.asset, assets))
-    rows = connection.execute(query.where(during(table.time, time_us - DAY_US, time_us)))
-    return {
-        (asset, sensor): extremes["health"][1] for asset, sensor, extremes in rows if "health" in extremes
-    }
+    found = rollups.of_plant(connection, COARSE_SPAN_US, "health", time_us - DAY_US, time_us, assets)
+    return {(each.asset, each.sensor): each.extremes["health"][1] for each in found}

@@ -1,23 +1,30 @@
 """An asset's history as CSV or Parquet, streamed: a row for each channel of each assessment."""
 
 import csv
+import functools
+import heapq
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Any, Literal
+from itertools import islice
+from operator import itemgetter
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from stethos_api.paging import Time, us_or_none
 from stethos_common.assessments import Assessment
-from stethos_common.clock import to_iso
+from stethos_common.assets import TELEMETRY_SENSOR, AssetSpec
+from stethos_common.clock import SECOND_US, to_iso
 from stethos_common.declared import Identifier
+from stethos_common.summaries import Rollup
+from stethos_common.vocabulary import Severity
 from stethos_runtime.web.dependencies import Shared, Viewer
-from stethos_store import history, registry
+from stethos_store import history, registry, removed_history
 
 PAGE_ASSESSMENTS = 1000
+PAGE_ROWS = 3000
 CSV_MEDIA_TYPE = "text/csv; charset=utf-8"
 _MEDIA_TYPES = {"csv": CSV_MEDIA_TYPE, "parquet": "application/vnd.apache.parquet"}
 _COLUMNS = {
@@ -31,6 +38,8 @@ _COLUMNS = {
     "other_indicators": "text",
     "coverage": "text",
     "shaft": "text",
+    "unit": "text",
+    "summary_s": "number",
 }
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -53,40 +62,99 @@ def export_history(
     sensor: Identifier | None = None,
     start: Time | None = None,
     end: Time | None = None,
+    summaries: Annotated[bool, Query(description="Roll-ups stand in for what retention removed.")] = True,
 ) -> StreamingResponse:
     """From `start` up to but not including `end`, oldest first."""
-    span: dict[str, Any] = {"sensor": sensor, "start_us": us_or_none(start), "end_us": us_or_none(end)}
+    start_us, end_us = us_or_none(start), us_or_none(end)
+    span: dict[str, Any] = {"sensor": sensor, "start_us": start_us, "end_us": end_us}
 
     # Each page has a transaction of its own, so a slow download holds nothing in the database.
     def read(**place: Any) -> list[Assessment]:
         with platform.database.read() as connection:
             return history.page(connection, asset, limit=PAGE_ASSESSMENTS, **span, **place)
 
-    def pages(page: list[Assessment]) -> Iterator[list[Row]]:
-        yield [row for assessment in page for row in _rows(assessment, indicators)]
-        while page and (page := read(after=(page[-1].time_us, page[-1].sensor))):
-            yield [row for assessment in page for row in _rows(assessment, indicators)]
+    def assessments(page: list[Assessment]) -> Iterator[Assessment]:
+        while page:
+            yield from page
+            page = read(after=(page[-1].time_us, page[-1].sensor))
+
+    def summed() -> Iterator[tuple[int, Rollup]]:
+        wanted = gone_until_us if summaries else {}
+        return removed_history.stand_ins(platform.database, asset, wanted, start_us=start_us, end_us=end_us)
 
     first = read()
-    if not first:
-        with platform.database.read() as connection:
-            known = registry.get(connection, asset)
-            if sensor:
-                known.sensor(sensor)
+    with platform.database.read() as connection:
+        gone_until_us = removed_history.incomplete_until(connection, asset, sensor=sensor, start_us=start_us)
+        declared = {row.id: AssetSpec.parse(row.spec) for row in registry.declarations(connection, [asset])}
+        if not first:
+            registry.get(connection, asset).sensor(sensor or TELEMETRY_SENSOR)
     # The columns must be known before the first byte, so they are those of the two ends of the span.
-    ends = chain(first, read(newest_first=True))
-    indicators = {
-        name for one in ends for values in one.indicators.values() for name in values
-    } - _COLUMNS.keys()
-    columns = _COLUMNS | dict.fromkeys(sorted(indicators), "number")
-    return StreamingResponse(
-        (as_csv if format == "csv" else _as_parquet)(columns, pages(first)),
-        media_type=_MEDIA_TYPES[format],
-        headers={"Content-Disposition": f'attachment; filename="{asset}.{format}"'},
+    ends = [*first, *read(newest_first=True)]
+    names = {name for one in ends for values in one.indicators.values() for name in values}
+    names |= {
+        name
+        for _, each in islice(summed(), PAGE_ASSESSMENTS)
+        for values in _highest(each).values()
+        for name in values
+    }
+    columns = _COLUMNS | dict.fromkeys(sorted(names - _COLUMNS.keys()), "number")
+    units = {(one.sensor, channel): unit for one in ends for channel, unit in one.units.items()}
+
+    @functools.cache
+    def usual_unit(sensor: str, channel: str | None) -> str | None:
+        """For a row that was stored without its own."""
+        spec = declared[asset].sensors.get(sensor) if declared else None
+        own = spec.channels.get(channel or "") if spec else None
+        return units.get((sensor, channel or "")) or (own and own.unit) or (spec and spec.unit) or None
+
+    def completed(row: Row) -> Row:
+        values = row.pop("indicators")
+        others = {name: value for name, value in values.items() if name not in names or name in _COLUMNS}
+        unit = row.get("unit") or usual_unit(row["sensor"], row["channel"])
+        return values | row | {"unit": unit, "other_indicators": json.dumps(others) if others else None}
+
+    rows = heapq.merge(
+        (row for span_us, each in summed() for row in _summary_rows(span_us, each)),
+        (row for each in assessments(first) for row in _rows(each)),
+        key=itemgetter("time"),
     )
+    pages = iter(lambda: list(map(completed, islice(rows, PAGE_ROWS))), [])
+    headers = {"Content-Disposition": f'attachment; filename="{asset}.{format}"'}
+    if gone_until_us:
+        headers["Stethos-Incomplete-Until"] = to_iso(max(gone_until_us.values()))
+    write = as_csv if format == "csv" else _as_parquet
+    return StreamingResponse(write(columns, pages), media_type=_MEDIA_TYPES[format], headers=headers)
 
 
-def _rows(assessment: Assessment, indicators: set[str]) -> Iterator[Row]:
+def _highest(rollup: Rollup) -> dict[str, dict[str, float]]:
+    by_channel: dict[str, dict[str, float]] = {}
+    for series, (_, high) in rollup.extremes.items():
+        channel, _, name = series.rpartition("/")
+        if channel:
+            by_channel.setdefault(channel, {})[name] = high
+    return by_channel
+
+
+def _summary_rows(span_us: int, rollup: Rollup) -> Iterator[Row]:
+    """The worst of a span: its lowest health, and the highest of all else."""
+    highs = {name: high for name, (_, high) in rollup.extremes.items()}
+    for channel, values in _highest(rollup).items():
+        yield {
+            "asset": rollup.asset,
+            "sensor": rollup.sensor,
+            "channel": channel,
+            "time": rollup.start_us,
+            "state": "summary",
+            "summary_s": span_us // SECOND_US,
+            "severity": list(Severity)[int(highs["severity"])].value if "severity" in highs else None,
+            "health": rollup.extremes.get("health", (None,))[0],
+            "rpm": highs.get("rpm"),
+            "anomaly_score": highs.get("anomaly_score"),
+            "indicators": values,
+        }
+
+
+def _rows(assessment: Assessment) -> Iterator[Row]:
     named = [finding.channel for finding in assessment.findings] + [
         problem.channel for problem in assessment.sensor_problems
     ]
@@ -98,9 +166,7 @@ def _rows(assessment: Assessment, indicators: set[str]) -> Iterator[Row]:
         problems = [
             problem.problem for problem in assessment.sensor_problems if problem.channel in {channel, None}
         ]
-        values = assessment.indicators.get(channel or "", {})
-        others = {name: value for name, value in values.items() if name not in indicators}
-        yield values | {
+        yield {
             "id": assessment.id,
             "asset": assessment.asset,
             "sensor": assessment.sensor,
@@ -121,7 +187,8 @@ def _rows(assessment: Assessment, indicators: set[str]) -> Iterator[Row]:
             "late": assessment.late,
             "coverage": assessment.coverage and assessment.coverage.value,
             "shaft": findings[0].shaft if findings else None,
-            "other_indicators": json.dumps(others) if others else None,
+            "unit": assessment.units.get(channel or ""),
+            "indicators": assessment.indicators.get(channel or "", {}),
         }
 
 

@@ -44,8 +44,8 @@ function oddOnes(machines, series) {
     .map(({ id, name }) => {
       const odd = series.filter((each) => each.readings[id]?.odd);
       const [first] = odd.filter((each) => measure(each) === FIRST_SHOWN).concat(odd);
-      const more = odd.length > 1 ? `, and ${count(odd.length - 1, "other reading")}` : "";
-      const how = `${measure(first)} at ${place(first)} is ${first.readings[id].odd}${more}.`;
+      const more = odd.length > 1 ? ` It differs in ${count(odd.length - 1, "more reading")}.` : "";
+      const how = `${measure(first)} at ${place(first)} is ${first.readings[id].odd}.${more}`;
       return h("li", severityBadge("major", "Odd one out"), " ", assetLink(id, name), ": ", how);
     });
   return rows.length ? h("ul.rows", rows) : h("p", "None stands out from the others that run at its speed.");

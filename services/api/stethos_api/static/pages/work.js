@@ -25,7 +25,7 @@ function dueCell({ due, urgency, hours_to_limit: hours }) {
 }
 
 function jobCell(item) {
-  const where = joined(item.sensor, item.shaft && `shaft ${item.shaft}`, item.part);
+  const where = joined(`sensor ${item.sensor}`, item.shaft && `shaft ${item.shaft}`, item.part);
   const fault = item.alarm_id
     ? h("a.strong", { href: path`#/alarms/${item.alarm_id}` }, words(item.fault))
     : h("b", item.evidence);
@@ -38,7 +38,7 @@ function jobCell(item) {
 
 function orderCell({ alarm_id: id, work_order: order }) {
   if (!id || !may("operator")) return order ?? "–";
-  return action("button", order ?? "Add", async () => linkWorkOrder(await get(path`v1/alarms/${id}`)));
+  return action("button", order ?? "Add work order", async () => linkWorkOrder(await get(path`v1/alarms/${id}`)));
 }
 
 const COLUMNS = {
