@@ -19,6 +19,7 @@ from stethos_diagnosis.summary import Diagnosis
 from stethos_files.flags import Flags
 from stethos_files.inputs import expand
 from stethos_files.manifests import read_manifest
+from stethos_report.recording import Recording
 
 
 @with_flags
@@ -55,7 +56,7 @@ def diagnose(
     if report:
         from stethos_report.diagnosis import render  # Matplotlib is slow to import.
 
-        write_report(report, render(diagnosis.to_dict(), diagnosis.window, diagnosis.history))
+        write_report(report, render(diagnosis, Recording(sources[0], flags)))
     _print(diagnosis, _explained if explain else print_diagnosis, as_json)
 
 

@@ -1,8 +1,15 @@
 import json
+import re
+from dataclasses import fields
 
+import numpy as np
 import pytest
 
 from stethos import diagnose
+from stethos_api.routes.page import STATIC
+from stethos_api.uploads import Upload
+from stethos_files.flags import Flags
+from tests.waveforms import shaking
 
 FLAGS = {"sample_rate": 12_000, "rpm": 1797, "bearing": "6205", "unit": "g", "channels": ["DE"]}
 
@@ -54,3 +61,54 @@ def test_an_upload_takes_the_options_of_the_command_with_their_limits(server):
         answer = post(**{name: wrong})
         assert answer.status_code == 422
         assert name in answer.json()["detail"]
+
+
+def csv(**columns):
+    rows = (",".join(f"{value:.6g}" for value in row) for row in zip(*columns.values(), strict=True))
+    return "\n".join([",".join(columns), *rows]).encode()
+
+
+def test_an_upload_takes_its_machine_and_a_baseline(server):
+    now, healthy = (csv(x=shaking(29.5, mm_s, 12, 2560)) for mm_s in (3.5, 1))
+    query = {"name": "a.csv", "sample_rate": 2560, "rpm": 1770, "unit": "g", "answer": "plots"}
+    query |= {"power_kw": 30, "mounting": "rigid", "baseline": "well.csv", "baseline_bytes": len(healthy)}
+    query |= {"balls": 9, "ball_diameter_mm": 7.94, "pitch_diameter_mm": 39.04}
+    verdict = server.api.post("/v1/diagnose", params=query, content=now + healthy).json()
+    checks = {each["check"]: each for each in verdict["checks"]}
+    assert (checks["velocity"]["limit"], checks["baseline"]["outcome"]) == (2.8, "failed")
+    assert verdict["settings"]["Bearing"].startswith("BPFO 3.585")
+    spectrum = verdict["plots"][0]["spectrum"]
+    assert max(spectrum["amplitude"]) == pytest.approx(
+        3.5 * max(spectrum["reference"]["amplitude"]), rel=0.01
+    )
+
+    for change, cause in (
+        ({"baseline": "well.parquet"}, "well.parquet"),
+        ({"baseline_bytes": 10**9}, "a baseline needs"),
+        ({"bearing": "6205"}, "give only one"),
+        ({"balls": ""}, "balls"),
+    ):
+        answer = server.api.post("/v1/diagnose", params=query | change, content=now + healthy)
+        assert answer.status_code == 422
+        assert cause in answer.json()["detail"] and "upload" not in answer.json()["detail"]
+
+
+def test_a_file_of_a_spectrum_has_plots_and_a_report(server):
+    hz = np.arange(800) / 2
+    content = csv(**{"Frequency (Hz)": hz, "Velocity (mm/s rms)": 0.01 + 3 * (hz == 29.5)})
+    query = {"name": "a.csv", "rpm": 1770}
+    [view] = server.api.post("/v1/diagnose", params=query | {"answer": "plots"}, content=content).json()[
+        "plots"
+    ]
+    again = server.api.post("/v1/diagnose/plots", params=query | {"plot": view["channel"]}, content=content)
+    assert again.json()["spectrum"]["amplitude"] == view["spectrum"]["amplitude"]
+    assert (view["waveform"], view["spectra_s"]) == (None, [0])
+    report = server.api.post("/v1/diagnose", params=query | {"answer": "report"}, content=content).text
+    assert ">29.50<" in report and ">3.01<" in report and "Waveform" not in report
+
+
+def test_every_option_of_an_upload_has_a_field_on_the_page():
+    page = (STATIC / "parts" / "file-fields.js").read_text()
+    offered = set(re.findall(r"^  (\w+): \[", page, re.M))
+    assert offered == Upload.model_fields.keys() - {"name", "baseline_bytes"}
+    assert all(f'"{each.metadata["flag"]}"' in page for each in fields(Flags) if each.name in offered)

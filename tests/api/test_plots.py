@@ -3,9 +3,12 @@ import pytest
 
 from stethos_api import plots
 from stethos_common.errors import NotFound
+from stethos_signals.plots import channel_plots
 from stethos_signals.simulator import Machine, Operation, vibration
+from stethos_signals.simulator.collector import spectrum_of
 from tests.builders import ramp
 from tests.processes import START
+from tests.waveforms import shaking, window
 
 RATE_HZ = 12_800
 LATER = "2026-12-01T10:00:00Z"
@@ -38,6 +41,16 @@ def test_only_the_cursors_of_a_found_fault_stand_out(api):
     assert found == ["BPFO", "2×BPFO", "3×BPFO"]
 
 
+def test_any_kept_waveform_can_be_drawn_behind_another(api):
+    later = api.get(f"{SENSOR}/waveforms/{LATER}/plots").json()
+    view = api.get(f"{SENSOR}/waveforms/{START}/plots", params={"compare": LATER}).json()
+    assert view["reference"]["time"] == LATER
+    assert view["spectrum"]["reference"]["amplitude"] == later["spectrum"]["amplitude"]
+    by_name = {each["name"]: each for each in view["sources"]}
+    assert by_name["BPFI"]["frequency_hz"] == pytest.approx(5.415 * view["rpm"] / 60, rel=1e-3)
+    assert by_name["BPFI"]["sidebands_hz"] == pytest.approx([view["rpm"] / 60])
+
+
 def test_the_waterfall_has_a_row_for_each_kept_waveform(api):
     view = api.get(f"{SENSOR}/waterfall", params={"kind": "envelope"}).json()
     assert view["time"] == [START, LATER]
@@ -57,6 +70,15 @@ def test_what_is_not_kept_is_not_found(api, route):
     assert api.get(f"{SENSOR}/{route}").status_code == 404
 
 
+def test_a_stored_spectrum_has_its_plot_and_no_waveform():
+    stored = spectrum_of(window(shaking(50, 3, seconds=4)), top_hz=1000, lines=800, unit="mm/s")
+    view = plots.plots_view(stored, channel_plots(stored, "x"), stored)
+    assert (view["waveform"], view["envelope"], view["spectrum"]["unit"]) == (None, None, "mm/s")
+    assert max(view["spectrum"]["amplitude"]) == pytest.approx(3 * 2**0.5, rel=0.02)
+    with pytest.raises(NotFound, match="is a spectrum"):
+        plots.scalogram_view(stored, None)
+
+
 def test_a_tone_shows_at_its_frequency_and_level_in_the_scalogram():
     window = ramp(8000, sample_rate_hz=8000.0)
     window.samples[0] = 0.1 * np.sin(2 * np.pi * 1000 * np.arange(8000) / 8000)
@@ -71,7 +93,7 @@ def test_a_tone_shows_at_its_frequency_and_level_in_the_scalogram():
 def test_a_broken_sensor_still_shows_its_waveform(value, length):
     window = ramp(length)
     window.samples[:] = value
-    view = plots.plots_view(window, None)
+    view = plots.plots_view(window, channel_plots(window, window.channels[0].name))
     assert view["spectrum"] is None
     assert len(view["waveform"]["amplitude"]) == length
     if value or length == 1:

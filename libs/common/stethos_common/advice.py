@@ -23,3 +23,7 @@ class Advice(Struct, frozen=True, kw_only=True):
     """The failure mode alone: the short form of `cause`."""
     confirmed: int = 0
     """How many maintenance records on this kind of asset found this cause."""
+    causes: tuple[str, ...] = ()
+    """Each thing that brings the fault about, which `cause` joins into one text."""
+    actions: tuple[str, ...] = ()
+    """Each thing to do, which `action` joins likewise, after the lock-out."""

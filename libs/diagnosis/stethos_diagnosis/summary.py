@@ -18,10 +18,10 @@ from stethos_common.vocabulary import Severity, State
 from stethos_common.windows import Telemetry, Window
 from stethos_diagnosis.advice import advise_on_recording
 from stethos_diagnosis.baselines.bank import FIRST_WINDOWS
+from stethos_diagnosis.baselines.visits import SPARSE_US
 from stethos_diagnosis.health import within_band
 from stethos_diagnosis.pooling import LAST_WINDOWS, SMALLEST_SHARE, CheckTally
 from stethos_diagnosis.results import BASELINE, RUNNING, SIGNAL
-from stethos_diagnosis.telemetry.fixed_limits import SPARSE_US
 from stethos_diagnosis.verdict import identity, overall_severity, rank, unexplained
 from stethos_knowledge.advisor import Advisor, starter_advisor
 from stethos_models.verdicts import combine
@@ -42,7 +42,7 @@ class Diagnosis:
     """By falling confidence; none when normal."""
     advice: tuple[Advice, ...]
     indicators: dict[str, dict[str, float]]
-    """By channel: the median over a waveform, or the latest of slow values."""
+    """By channel: the median over a waveform and its `highest_peak`, or the latest of slow values."""
     anomaly_score: float | None
     """How far it lies from its baseline, 1 at the limit: the median where the findings show, or of all."""
     prediction: Prediction | None
@@ -59,6 +59,10 @@ class Diagnosis:
     duration_s: float
     window: Window | None = field(repr=False, compare=False)
     """The waveform that shows the first finding best, or a typical one. None for telemetry."""
+    start_us: int = field(default=0, repr=False, compare=False)
+    """Of the recording's first window or row."""
+    finding_times_us: tuple[int | None, ...] = field(default=(), repr=False, compare=False)
+    """For each finding, the start of the waveform that shows it best."""
     history: tuple[Assessment, ...] = field(repr=False, compare=False)
     """The windows' own assessments, evenly thinned for a long recording."""
 
@@ -86,9 +90,12 @@ class _Evidence:
     last_positions: deque[int] = field(default_factory=lambda: deque(maxlen=LAST_WINDOWS))
     alarmed: bool = False
     last: Finding | None = None
+    windows: int = 0
+    """Those that showed it, alone or together."""
 
     def add(self, finding: Finding, window: Window | None, position: int) -> None:
         self.last = finding
+        self.windows += min(finding.windows, position - max(self.last_positions, default=0))
         self.last_positions.append(position)
         self.weight += finding.confidence
         self.ranks[finding.severity.rank] += 1
@@ -130,6 +137,8 @@ class RecordingSummary:
         self._unjudged_checks: tuple[Check, ...] = ()
         self._slow_sensors: set[str] = set()
         self._latest_values: dict[str, dict[str, float]] = {}
+        self._start_us: int | None = None
+        self._highest_peaks: dict[str, float] = {}
         self._problems: dict[tuple[str, str, str | None], tuple[SensorProblem, int]] = {}
         self._history: defaultdict[str, list[Assessment]] = defaultdict(list)
         self._stride: defaultdict[str, int] = defaultdict(lambda: 1)
@@ -142,6 +151,8 @@ class RecordingSummary:
         assessments: Iterable[Assessment],
         observations: Iterable[Observation],
     ) -> None:
+        if self._start_us is None:
+            self._start_us = source.start_us
         for assessment in assessments:
             self._add(source, assessment)
         for seen in observations:
@@ -167,6 +178,9 @@ class RecordingSummary:
         if window is None:
             self._slow_sensors.add(sensor)
             self._latest_values |= assessment.indicators
+        for channel, indicators in assessment.indicators.items():
+            if "peak" in indicators:
+                self._highest_peaks[channel] = max(self._highest_peaks.get(channel, 0), indicators["peak"])
         if self._typical is None or (assessment.severity and not self._judged):
             self._typical = window or self._typical
         if assessment.severity:
@@ -207,7 +221,7 @@ class RecordingSummary:
             is_sparse=self._duration_s(history) * SECOND_US >= SPARSE_US * (self._seen.total() - 1)
         )
         findings = rank(unexplained([finding for finding, _ in pooled.values()]))
-        best_window = pooled[identity(findings[0]), findings[0].part][1] if findings else None
+        best_windows = [pooled[identity(finding), finding.part][1] for finding in findings]
         showing = [assessment for assessment in judged if assessment.findings] if findings else []
         state = self._state()
         checks = self._pooled_checks([finding for finding, _ in pooled.values()])
@@ -226,7 +240,7 @@ class RecordingSummary:
             severity=severity,
             findings=findings,
             advice=advise_on_recording(findings, problems, history[-1], advisor) if history else (),
-            indicators=_indicators(judged) | self._latest_values,
+            indicators=_indicators(judged, self._highest_peaks) | self._latest_values,
             anomaly_score=_median(assessment.anomaly_score for assessment in showing or judged),
             prediction=combine(predictions) if predictions else None,
             health=None if severity is None or health is None else within_band(health, severity),
@@ -238,7 +252,9 @@ class RecordingSummary:
             rpm=_median(assessment.rpm for assessment in judged),
             windows=self._seen.total(),
             duration_s=self._duration_s(history),
-            window=best_window or self._typical,
+            window=next(iter(best_windows), None) or self._typical,
+            start_us=self._start_us or 0,
+            finding_times_us=tuple(each.start_us if each else None for each in best_windows),
             history=tuple(history),
         )
 
@@ -261,17 +277,20 @@ class RecordingSummary:
         """The findings, and notes on the limits that a route's readings have since come back within.
 
         A finding counts when it would have raised an alarm, or shows in enough of the windows. A slow
-        value's limit is judged by its latest reading.
+        value's limit is judged by its latest reading, and what a route's latest reading shows always counts.
         """
         pooled: _Pooled = {}
         past = []
         for (sensor, key), evidence in sorted(self._evidence.items(), key=lambda item: -item[1].weight):
             judged = self._judged[sensor]
             is_limit = sensor in self._slow_sensors and evidence.best.basis == "rule"
-            finding = evidence.standing(judged) if is_limit else None
+            is_route = is_sparse and (
+                sensor in self._slow_sensors or bool(evidence.window and evidence.window.spectrum)
+            )
+            finding = evidence.standing(judged) if is_limit or is_route else None
             if not finding and is_limit and is_sparse:
                 past.append(f"Earlier, but not in the latest reading: {evidence.finding(judged).evidence}")
-            elif finding or evidence.alarmed or evidence.ranks.total() >= SMALLEST_SHARE * judged:
+            elif finding or evidence.alarmed or evidence.windows >= SMALLEST_SHARE * judged:
                 finding = finding or evidence.finding(judged)
                 pooled.setdefault((key, finding.part), (finding, evidence.window))
         return pooled, past
@@ -340,12 +359,17 @@ def _median(values: Iterable[float | None]) -> float | None:
     return float(f"{statistics.median(known):.6g}") if known else None
 
 
-def _indicators(assessments: Sequence[Assessment]) -> dict[str, dict[str, float]]:
+def _indicators(
+    assessments: Sequence[Assessment], highest_peaks: dict[str, float]
+) -> dict[str, dict[str, float]]:
+    """A median says nothing of one knock, so the highest peak stands beside it."""
     values: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for assessment in assessments:
         for channel, indicators in assessment.indicators.items():
             for name, value in indicators.items():
                 values[channel][name].append(value)
+    for channel in values.keys() & highest_peaks.keys():
+        values[channel]["highest_peak"] = [highest_peaks[channel]]
     return {
         channel: {name: _median(each) or 0.0 for name, each in series.items()}
         for channel, series in values.items()

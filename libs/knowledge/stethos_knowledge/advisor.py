@@ -154,7 +154,8 @@ class Advisor:
         return self.graph.value(fault, "name", record.cause if record else "")
 
     def cause_text(self, fault: str) -> str:
-        causes = "; ".join(map(self.graph.name, self.graph.objects(fault, "caused_by")))
+        *firsts, last = [*map(self.graph.name, self.graph.objects(fault, "caused_by"))] or [""]
+        causes = "; ".join([*(each.removesuffix(".") for each in firsts), last])
         return f"{self.cause_name(fault)}: {causes}" if causes else self.cause_name(fault)
 
     def faults_shown_by(self, cause: str) -> dict[str, float]:
@@ -284,11 +285,13 @@ class Advisor:
         # Work is done locked out unless its method says that it need not be.
         lock_out = not methods or any(graph.value(method, "lock_out") != "no" for method in methods)
         urgencies = graph.value(fault, "urgency", URGENCIES[0]), LEAST_URGENCY.get(severity, URGENCIES[0])
+        causes = tuple(map(graph.name, graph.objects(fault, "caused_by")))
+        *firsts, last = actions or [NO_ACTION]
         return Advice(
             cause=self.cause_text(fault),
-            action=" ".join([LOCK_OUT] * lock_out + (actions or [NO_ACTION])),
+            action=" ".join([LOCK_OUT] * lock_out + [*map(_as_sentence, firsts), last]),
             confidence=round(confidence, 3),
-            path=(*candidate.through, name, *map(graph.name, graph.objects(fault, "caused_by")), *actions),
+            path=(*candidate.through, name, *causes, *actions),
             check=graph.value(fault, "check") or None,
             urgency=max(urgencies, key=URGENCIES.index),
             lock_out=lock_out,
@@ -297,7 +300,14 @@ class Advisor:
             part=graph.name(graph.value(fault, "occurs_in")) or None,
             fault=name,
             confirmed=confirmed,
+            causes=causes,
+            actions=tuple(actions),
         )
+
+
+def _as_sentence(text: str) -> str:
+    """People leave the full stop off a name, and the next one would run into it."""
+    return text if text.endswith((".", "!", "?", "。")) else f"{text}."
 
 
 def answer_view(question: str, advice: tuple[Advice, ...]) -> dict[str, Any]:

@@ -19,9 +19,11 @@ _UNJUDGED: dict[str, str] = {
     State.STOPPED: "the machine stands still",
     State.SENSOR_FAULT: "the sensor is faulty",
 }
-_IN_CHANNEL_UNIT = ("rms", "peak")
+_IN_CHANNEL_UNIT = ("rms", "peak", "usual_peak", "highest_peak")
 # More would crowd the verdict out of its own headline.
 MOST_MISSING = 4
+# A cause with less than this share is more likely wrong than right, so its repair waits for its check.
+LIKELY_CAUSE = 0.5
 
 
 def conclusions(

@@ -28,6 +28,11 @@ class FoundFault(NamedTuple):
     shaft: str | None = None
     """With none, it is taken to be at the nearest source that can give it."""
 
+    @classmethod
+    def parse(cls, text: str) -> "FoundFault":
+        """From `fault` or `fault:shaft`."""
+        return cls(*text.split(":", 1))
+
 
 class CursorMark(NamedTuple):
     """Multiples of one kind of source, and the faults that show there."""

@@ -14,9 +14,11 @@ from starlette.staticfiles import StaticFiles
 
 from stethos_common.assets import CRITICALITIES
 from stethos_common.profiles import ChannelRole, Duty
+from stethos_common.sent_spectra import TO_RMS
 from stethos_common.units import PRINTED_UNITS, UNIT_SUFFIXES, UNITS
 from stethos_common.vocabulary import Severity
 from stethos_diagnosis.health import band
+from stethos_report.wording import LIKELY_CAUSE
 
 OPEN_PATHS = ("/", "/static/*")
 STATIC = Path(__file__).parents[1] / "static"
@@ -24,6 +26,8 @@ STATIC = Path(__file__).parents[1] / "static"
 PLOTLY = Path(str(resources.files("stethos_scripts") / "plotly.min.js"))
 # What the page imports from vocabulary.js, so that each of these is written only in Python.
 VOCABULARY = {
+    "LIKELY_CAUSE": LIKELY_CAUSE,
+    "TO_RMS": TO_RMS,
     "SEVERITIES": list(Severity),
     "HEALTH_BANDS": {severity: band(severity) for severity in Severity},
     "CRITICALITIES": CRITICALITIES,

@@ -1,24 +1,31 @@
 """Plots of kept waveforms: spectra with defect cursors and the healthy reference, scalogram, waterfall."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Query
+from msgspec.structs import replace
 
 from stethos_api import plots
+from stethos_api.paging import Time
 from stethos_api.routes.history import KeptWaveform
 from stethos_api.trend_limits import limits_by_series
+from stethos_common.clock import to_us
 from stethos_common.declared import Identifier, Name
 from stethos_common.errors import NotFound
+from stethos_common.limit_specs import BandSpec
 from stethos_common.summaries import Latest
 from stethos_common.windows import Window
 from stethos_diagnosis.machine.zones import zones_for
 from stethos_runtime.web.dependencies import Shared, Viewer
 from stethos_runtime.web.responses import Json
 from stethos_signals.cursors import FoundFault
+from stethos_signals.measure import measure
+from stethos_signals.plots import channel_plots
 from stethos_store import history, registry, waveforms
 
 MAX_FOUND = 32
+_TRIAL_BAND = "trial"
 
 router = APIRouter(prefix="/v1/assets/{asset}/sensors/{sensor}", tags=["history"])
 
@@ -38,15 +45,30 @@ def get_plots(
     platform: Shared,
     channel: Name | None = None,
     found: Annotated[tuple[str, ...], Query(max_length=MAX_FOUND)] = (),
+    compare: Time | None = None,
 ) -> Json:
     """One channel's waveform, spectrum and envelope spectrum. By default, the first channel.
 
-    Each `found` is a `fault` or `fault:shaft`, whose cursors come first.
+    Each `found` is a `fault` or `fault:shaft`, whose cursors come first. `compare` is the time of another
+    kept waveform, to draw behind this one in place of the healthy reference.
     """
-    faults = [FoundFault(*each.split(":", 1)) for each in found]
     with platform.database.read() as connection:
-        reference = _reference(connection, window)
-    return Json(plots.plots_view(window, channel, reference, faults))
+        if compare:
+            reference: Window | None = waveforms.get(connection, window.asset, window.sensor, to_us(compare))
+        else:
+            reference = _reference(connection, window)
+    name = window.channels[plots.channel_row(window, channel)].name
+    own = channel_plots(window, name, list(map(FoundFault.parse, found)))
+    return Json(plots.plots_view(window, own, reference, has_findings=bool(found)))
+
+
+@router.post("/waveforms/{time}/band-level")
+def get_band_level(window: KeptWaveform, band: BandSpec, channel: Name | None = None) -> Json:
+    """The RMS that this band would have had in the waveform, if it were declared. Nothing is changed."""
+    name = window.channels[plots.channel_row(window, channel)].name
+    measured = measure(replace(window, profile=replace(window.profile, bands=(band.band(_TRIAL_BAND),))))
+    levels = (each.indicators.get(_TRIAL_BAND) for each in measured.channels if each.channel.name == name)
+    return Json({"rms": next(levels, None)})
 
 
 @router.get("/waveforms/{time}/scalogram")
@@ -77,7 +99,7 @@ def get_waterfall(
         except NotFound:
             continue  # It has just expired.
         channel = channel or window.channels[0].name
-        if curve := plots.curve_of(window, channel, kind):
+        if curve := getattr(plots.plots_if_present(window, channel), kind, None):
             curves.append((row.time, curve))
     return Json(plots.waterfall_view(curves[::-1]))
 
@@ -86,7 +108,7 @@ def _readings(connection: sa.Connection, latest: Latest) -> dict[str, float]:
     """Each telemetry tag's value in the row that its latest checks judged."""
     readings: dict[str, float] = {}
     for time_us in {tag.time_us for tag in latest.tags.values()}:
-        moment = {"sensor": latest.sensor, "start_us": time_us, "end_us": time_us + 1}
+        moment: dict[str, Any] = {"sensor": latest.sensor, "start_us": time_us, "end_us": time_us + 1}
         for row in history.page(connection, latest.asset, limit=1, **moment):
             judged = [name for name, tag in latest.tags.items() if tag.time_us == time_us]
             readings |= {name: row.indicators.get(name, {}).get("value", 0.0) for name in judged}

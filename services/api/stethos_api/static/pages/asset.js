@@ -2,16 +2,18 @@
 
 import { get, items, path, Refusal, request, send } from "../api.js";
 import { download, fill, h } from "../dom.js";
-import { joined, moment, words } from "../format.js";
+import { joined, words } from "../format.js";
 import { conditionBadge, stateName } from "../parts/badges.js";
 import { caveat, checkTable } from "../parts/checks.js";
 import { findingList, headlineFacts, measurements } from "../parts/findings.js";
-import { action, ask, select, textarea } from "../parts/forms.js";
+import { action, ask, choices, select, textarea } from "../parts/forms.js";
 import { card, facts, heading, tag, when } from "../parts/layout.js";
+import { machineCard } from "../parts/machine.js";
+import { plotBands } from "../parts/plot-bands.js";
 import { empty, watched } from "../parts/states.js";
 import { alarmTable, recordTable } from "../parts/tables.js";
 import { rangeCovering, trends } from "../parts/trends.js";
-import { waveformViews } from "../parts/waveform.js";
+import { keptTimes, waveformViews } from "../parts/waveform.js";
 import { preloadPlotly } from "../plots/plot.js";
 import { may } from "../session.js";
 
@@ -23,9 +25,9 @@ const OUT_OF_SERVICE_FOR = [
   [86_400, "1 day"],
   [604_800, "1 week"],
 ];
-const REASONS = { alarm: "alarm evidence", reference: "healthy reference", periodic: "hourly" };
 
-function actions({ id, out_of_service: isOut }) {
+/** `shown()` gives the `sensor`, `start` and `end` of what the page shows, which is what it exports. */
+function actions({ id, out_of_service: isOut }, shown) {
   const address = path`v1/assets/${id}`;
   const asking = (title, explanation, route, moreFields = () => []) => {
     const onclick = () =>
@@ -35,9 +37,13 @@ function actions({ id, out_of_service: isOut }) {
     return may("operator") && h("button", { onclick }, title);
   };
   return [
-    action("button", "Export CSV", async () =>
-      download(`${id}.csv`, await (await request("GET", `${address}/export`)).blob()),
-    ),
+    action("button", "Export CSV", async () => {
+      const query = shown();
+      download(
+        `${id}-${query.sensor}.csv`,
+        await (await request("GET", `${address}/export`, { query })).blob(),
+      );
+    }),
     asking(
       "Relearn baseline",
       "How the machine runs from now on becomes its normal. Do this only when it is known to be healthy.",
@@ -51,11 +57,11 @@ function actions({ id, out_of_service: isOut }) {
           "out-of-service",
           () => select("For", "duration_s", OUT_OF_SERVICE_FOR),
         ),
-    may("admin") && h("a.button", { href: path`#/setup/assets/${id}` }, "Edit"),
+    may("admin", id) && h("a.button", { href: path`#/setup/assets/${id}` }, "Edit"),
   ];
 }
 
-function overview({ condition, alarms }, sensor) {
+function overview({ condition, alarms }, shown) {
   const below = [
     conditionBadge(condition),
     caveat(condition) && h("b.caveat", caveat(condition)),
@@ -63,22 +69,45 @@ function overview({ condition, alarms }, sensor) {
     condition.simulated && tag("Simulated"),
     joined(condition.id, words(condition.kind), `${words(condition.criticality)} criticality`),
   ];
-  const link = (each) =>
-    h(
-      "a.actions",
-      { href: path`#/assets/${condition.id}?sensor=${each.id}`, "aria-current": each.id === sensor && "page" },
-      each.id,
-      conditionBadge(each),
-    );
   return [
     heading(condition.name, {
       above: [h("a", { href: "#/" }, "Fleet"), joined(" ", condition.site, condition.line)],
       below,
-      actions: actions(condition),
+      actions: actions(condition, shown),
     }),
     alarms.length > 0 && card("Open alarms", alarmTable(alarms)),
-    condition.sensors.length > 0 && h("nav.tabs", { "aria-label": "Sensors" }, condition.sensors.map(link)),
   ];
+}
+
+function sensorTabs({ id, sensors }, sensor) {
+  const link = (each) =>
+    h(
+      "a.actions",
+      { href: path`#/assets/${id}?sensor=${each.id}`, "aria-current": each.id === sensor && "page" },
+      each.id,
+      conditionBadge(each),
+    );
+  return sensors.length > 0 && h("nav.tabs", { "aria-label": "Sensors" }, sensors.map(link));
+}
+
+function checks({ id, sensors }, sensor) {
+  let isOfAll = false;
+  const load = async () =>
+    (await items(path`v1/assets/${id}/checks`, { sensor: isOfAll ? null : sensor })).map((each) =>
+      isOfAll ? each : { ...each, sensor: null },
+    );
+  const region = watched(load, (found) =>
+    found.length ? checkTable(found) : empty("Nothing was checked yet."),
+  );
+  const scopes = [
+    [false, `Sensor ${sensor}`],
+    [true, "All sensors"],
+  ];
+  const choose = (choice) => ((isOfAll = choice), region.refresh());
+  return (
+    sensors.length > 0 &&
+    card("Checks", region, sensors.length > 1 && choices("Checks of", scopes, false, choose))
+  );
 }
 
 function howToSend(asset, sensor) {
@@ -103,7 +132,7 @@ function lastReading(last, condition, unitOf) {
   ];
 }
 
-function keptWaveforms(asset, sensor, last) {
+function keptWaveforms(asset, sensor, last, bandsFor) {
   const chosen = { channel: last.findings[0]?.channel };
   const [picker, body] = [h("div.region"), h("div.region")];
   let shown = null;
@@ -121,22 +150,26 @@ function keptWaveforms(asset, sensor, last) {
     if (shown === time)
       fill(
         body,
-        waveformViews(asset, sensor, time, { findings, chosen, hasModel: Boolean(assessment?.prediction) }),
+        waveformViews(asset, sensor, time, {
+          findings,
+          chosen,
+          bandsFor,
+          hasModel: Boolean(assessment?.prediction),
+        }),
       );
   }
 
   function draw(kept) {
     if (!kept.length) return empty("No waveform is kept yet.");
-    if (!shown) open(kept[0].time);
-    const options = kept.map(({ time, reason }) => [time, `${moment(time)} (${REASONS[reason]})`]);
+    if (!shown) open(kept[0][0]);
     fill(
       picker,
-      select("Kept at", "time", options, { value: shown, onchange: ({ target }) => open(target.value) }),
+      select("Kept at", "time", kept, { value: shown, onchange: ({ target }) => open(target.value) }),
     );
     return body;
   }
 
-  const load = () => items(path`v1/assets/${asset}/sensors/${sensor}/waveforms`, { limit: 1000 });
+  const load = () => keptTimes(asset, sensor);
   return card("Waveform", watched(load, draw, { everyS: 60 }), picker);
 }
 
@@ -144,18 +177,30 @@ export default async function asset({ id, query }) {
   preloadPlotly(0);
   const loadCondition = async () => (await items("v1/fleet", { asset: id }))[0];
   async function loadOverview() {
-    const [condition, alarms] = await Promise.all([
+    const [condition, alarms, declared, train] = await Promise.all([
       loadCondition(),
       items("v1/alarms", { asset: id, open: true }),
+      get(path`v1/assets/${id}`),
+      get(path`v1/assets/${id}/train`),
     ]);
     if (!condition) throw new Refusal(404, `No asset has the ID ${id}.`);
-    return { condition, alarms };
+    return { condition, alarms, declared, train };
   }
-  const [spec, first] = await Promise.all([get(path`v1/assets/${id}`), loadOverview()]);
+  const first = await loadOverview();
+  let [spec, trendCard] = [first.declared, null];
+  const onsaved = (saved) => (spec = saved);
   const weakest = first.condition.sensors.toSorted((a, b) => (a.health ?? 101) - (b.health ?? 101))[0];
   const sensor = query.sensor ?? first.alarms[0]?.sensor ?? weakest?.id ?? "telemetry";
   const unitOf = (channel) => spec.sensors[sensor]?.channels[channel]?.unit ?? spec.sensors[sensor]?.unit;
-  const [plots, waveforms] = [h("div.region"), h("div.region")];
+  const [tabs, plots, waveforms] = [h("div.region"), h("div.region"), h("div.region")];
+  const machine = machineCard(id, { isEditing: query.edit === "train", onsaved });
+
+  function drawOverview(found) {
+    spec = found.declared;
+    machine.show(found.train, spec, found);
+    fill(tabs, sensorTabs(found.condition, sensor));
+    return overview(found, () => ({ sensor, ...trendCard?.period }));
+  }
 
   async function loadReading() {
     const limit = plots.hasChildNodes() ? 1 : FEWEST_IN_TREND;
@@ -174,21 +219,21 @@ export default async function asset({ id, query }) {
         query.range ??
         rangeCovering(last.time, [recent.at(-1).time, ...first.alarms.map((alarm) => alarm.raised)]);
       const options = { unitOf, channel: last.findings[0]?.channel, range, series: query.series };
-      fill(plots, trends(id, sensor, options));
-      fill(waveforms, sensor !== "telemetry" && keptWaveforms(id, sensor, last));
+      fill(plots, (trendCard = trends(id, sensor, options)));
+      const bandsFor = plotBands(id, sensor, () => spec.sensors[sensor], onsaved);
+      fill(waveforms, sensor !== "telemetry" && keptWaveforms(id, sensor, last, bandsFor));
     }
     return lastReading(last, condition ?? last, unitOf);
   }
 
   return [
-    watched(loadOverview, (found) => overview(found, sensor), { first }),
+    watched(loadOverview, drawOverview, { first }),
+    machine,
+    tabs,
     card(null, watched(loadReading, drawReading, { everyS: 3 })),
     plots,
-    watched(
-      () => items(path`v1/assets/${id}/checks`, { sensor }),
-      (checks) => checks.length > 0 && card("Checks", checkTable(checks)),
-    ),
     waveforms,
+    checks(first.condition, sensor),
     watched(
       () => items("v1/maintenance/records", { asset: id }),
       (records) => records.length > 0 && card("Maintenance", recordTable(records)),

@@ -3,6 +3,7 @@
 import { path } from "../api.js";
 import { h } from "../dom.js";
 import { count, joined, sentence } from "../format.js";
+import { LIKELY_CAUSE } from "../vocabulary.js";
 
 const SHOWN_AT_FIRST = 3;
 const STEPS = ["Symptom", "Fault", "Cause", "Remedy"];
@@ -19,6 +20,18 @@ function graphPath({ path: names, cause_id: id }, isOpen) {
   );
 }
 
+/** Several are listed, so that none runs into the next. An alarm of an earlier release has only the `whole`. */
+const eachOf = (texts, whole, lead) =>
+  texts?.length > 1
+    ? [
+        lead,
+        h(
+          "ul.each",
+          texts.map((text) => h("li", sentence(text))),
+        ),
+      ]
+    : sentence(whole);
+
 function entry(advice, rank) {
   const { fault, cause, part, basis, confirmed, check, action, urgency } = advice;
   const why = fault && cause.startsWith(`${fault}: `) ? cause.slice(fault.length + 2) : null;
@@ -32,9 +45,10 @@ function entry(advice, rank) {
     h("header", h("div", h("h3", `${rank + 1}. ${why ? fault : cause}`), origin && h("p.small", origin))),
     h(
       "dl",
-      why && [h("dt", "Cause"), h("dd", sentence(why))],
+      why && [h("dt", "Cause"), h("dd", eachOf(advice.causes, why))],
       check && [h("dt", "Check"), h("dd", check)],
-      [h("dt", "Action"), h("dd", action)],
+      h("dt", advice.confidence < LIKELY_CAUSE ? "If so" : "Action"),
+      h("dd", eachOf(advice.actions, action, advice.lock_out && "Lock out first.")),
       urgency && [h("dt", "When"), h("dd", h("b", sentence(urgency)))],
     ),
     graphPath(advice, rank === 0),

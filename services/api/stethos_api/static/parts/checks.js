@@ -1,8 +1,8 @@
 // What was checked, how much room is left, and what could not be checked.
 
 import { h } from "../dom.js";
-import { number, percent, printedUnit, sentence, words } from "../format.js";
-import { severityBadge } from "./badges.js";
+import { joined, number, percent, printedUnit, sentence, words } from "../format.js";
+import { meter, severityBadge } from "./badges.js";
 import { table, twoLines } from "./layout.js";
 
 // More would crowd the verdict out of its own headline.
@@ -28,26 +28,30 @@ function title({ check }) {
 
 const quantity = (value, unit) => (value == null ? "–" : `${number(value)} ${printedUnit(unit ?? "")}`.trim());
 
-function marginText({ margin }) {
+/** The bar is how much of the limit is used, so a full one has no room left. */
+function marginMeter({ margin, outcome }) {
   if (margin == null) return "–";
-  return margin < 0 ? `${percent(-margin)} past` : percent(margin);
+  const used = meter(Math.min(1, 1 - margin), OUTCOMES[outcome] ?? "unjudged");
+  return h("span.measure", used, margin < 0 ? `${percent(-margin)} past` : percent(margin));
 }
 
 const COLUMNS = {
-  Check: (each) => twoLines(h("b", title(each)), each.channel),
+  "Check|wide": (each) => twoLines(h("b", title(each)), joined(each.sensor, each.channel)),
   Outcome: ({ outcome }) => severityBadge(OUTCOMES[outcome], words(outcome)),
-  "Margin|tight": marginText,
+  "Margin|tight": marginMeter,
   "Value|tight": ({ value, unit }) => quantity(value, unit),
   "Limit|tight": ({ limit, unit, is_lower_limit: isLower }) =>
     (isLower && limit != null ? "at least " : "") + quantity(limit, unit),
-  "Why|why": ({ reason, source }) => twoLines(reason && sentence(reason), source && `Source: ${source}`),
+  "Why|why wide": ({ reason, source }) => twoLines(reason && sentence(reason), source && `Source: ${source}`),
 };
 
+/** Within each outcome, the check with the least room comes first. */
 export function checkTable(checks) {
   const place = ({ outcome }) => Object.keys(OUTCOMES).indexOf(outcome);
+  const room = ({ margin }) => margin ?? Number.MAX_VALUE;
   return table(
     "Checks",
     COLUMNS,
-    checks.toSorted((a, b) => place(a) - place(b)),
+    checks.toSorted((a, b) => place(a) - place(b) || room(a) - room(b)),
   );
 }

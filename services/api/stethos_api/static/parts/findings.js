@@ -60,12 +60,21 @@ export function headlineFacts({ severity, health, rpm, anomaly_score: score, tim
   };
 }
 
+function measurementLabel(name, values, unit) {
+  // Over a whole file, `peak` is the median of its windows' peaks.
+  const kind = "highest_peak" in values && { peak: "Usual", highest_peak: "Highest" }[name];
+  return kind ? indicatorLabel("peak", unit).replace("Peak", `${kind} peak`) : indicatorLabel(name, unit);
+}
+
 export function measurements(indicators, unitOf) {
   const ofChannel = ([channel, values]) => [
     h("h3", channel),
     facts(
       Object.fromEntries(
-        Object.entries(values).map(([name, value]) => [indicatorLabel(name, unitOf(channel)), number(value)]),
+        Object.entries(values).map(([name, value]) => [
+          measurementLabel(name, values, unitOf(channel)),
+          number(value),
+        ]),
       ),
     ),
   ];

@@ -83,8 +83,11 @@ export function trainFields(shafts, needs) {
   const content = [
     h("ol.rows", drivenBy(shafts, null).map(line)),
     asked.length > 0
-      ? h("div.fields", asked.flatMap(({ inputs }) => inputs))
-      : h("p.small", "Saving keeps the train. To change it, import a list or use the API."),
+      ? h(
+          "div.fields",
+          asked.flatMap(({ inputs }) => inputs),
+        )
+      : h("p.small", "Saving keeps the train. To change it, press “Edit the train” on the machine’s page."),
   ];
   return { content, read };
 }

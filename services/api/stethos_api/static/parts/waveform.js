@@ -1,15 +1,25 @@
 // One kept waveform, in each of the ways that it can be looked at.
 
-import { get, path } from "../api.js";
+import { get, items, path } from "../api.js";
 import { fill, h } from "../dom.js";
+import { joined, moment, number } from "../format.js";
 import { explanation } from "../plots/explanation.js";
 import { scalogram, waterfall } from "../plots/images.js";
-import { spectra } from "../plots/spectra.js";
+import { asFound, findingsOn, spectra } from "../plots/spectra.js";
 import { choices, select } from "./forms.js";
 import { loaded } from "./states.js";
 
 // On Kafka, the recorder fetches an alarm's waveform a moment after the alarm.
 const FETCHING = { tries: 5, waitMs: 1000 };
+const REASONS = { alarm: "alarm evidence", reference: "healthy reference", periodic: "hourly" };
+
+const sensorAddress = (asset, sensor) => path`v1/assets/${asset}/sensors/${sensor}`;
+
+/** The times of a sensor's kept waveforms, newest first, as the options of a list. */
+export async function keptTimes(asset, sensor) {
+  const kept = await items(`${sensorAddress(asset, sensor)}/waveforms`, { limit: 1000 });
+  return kept.map(({ time, reason }) => [time, `${moment(time)} (${REASONS[reason]})`]);
+}
 
 async function onceKept(load, tries = FETCHING.tries) {
   try {
@@ -21,51 +31,79 @@ async function onceKept(load, tries = FETCHING.tries) {
   }
 }
 
-/** `chosen` holds the `channel` and the `view`, and is updated as the reader picks others. */
-export function waveformViews(asset, sensor, time, { findings, chosen, hasModel }) {
-  const faults = findings.map(({ fault }) => fault);
-  const found = findings.map(({ fault, shaft }) => (shaft ? `${fault}:${shaft}` : fault));
-  const sensorAddress = path`v1/assets/${asset}/sensors/${sensor}`;
-  const address = sensorAddress + path`/waveforms/${time}`;
-  const plotsOf = (channel) => get(`${address}/plots`, { channel, found });
+function traceNames({ time, reference, waveform }, isCompared) {
+  return {
+    own: joined(moment(time), waveform && `${number(waveform.length_s)} s`),
+    other: reference && joined(!isCompared && "Healthy", moment(reference.time)),
+  };
+}
 
-  function draw(first) {
-    chosen.channel = first.channel;
+/** `chosen` holds the `channel`, the `view` and what to `compare` with, and keeps up with the reader's picks. */
+export function waveformViews(asset, sensor, time, { findings, chosen, hasModel, bandsFor }) {
+  const address = sensorAddress(asset, sensor) + path`/waveforms/${time}`;
+  const plotsOf = (channel) =>
+    get(`${address}/plots`, {
+      channel,
+      found: findingsOn(findings, channel).map(asFound),
+      compare: chosen.compare,
+    });
+
+  function drawSpectra(view) {
+    const names = traceNames(view, chosen.compare);
+    return spectra(view, { findings: findingsOn(findings, view.channel), chosen, names, bandsFor });
+  }
+
+  function draw([first, others]) {
+    const opened = JSON.stringify([(chosen.channel = first.channel), chosen.compare]);
+    const current = () =>
+      JSON.stringify([chosen.channel, chosen.compare]) === opened ? first : plotsOf(chosen.channel);
     const falling = (kind) => () =>
-      loaded(() => get(`${sensorAddress}/waterfall`, { channel: chosen.channel, kind }), waterfall);
+      loaded(
+        () => get(`${sensorAddress(asset, sensor)}/waterfall`, { channel: chosen.channel, kind }),
+        waterfall,
+      );
     const views = {
-      Spectra: () =>
-        loaded(
-          () => (chosen.channel === first.channel ? first : plotsOf(chosen.channel)),
-          (view) => spectra(view, faults),
-        ),
-      Waterfall: falling("spectrum"),
+      Spectra: () => loaded(current, drawSpectra),
+      ...(first.spectrum && { Waterfall: falling("spectrum") }),
       ...(first.envelope && { "Envelope waterfall": falling("envelope") }),
-      Scalogram: () => loaded(() => get(`${address}/scalogram`, { channel: chosen.channel }), scalogram),
+      ...(first.waveform && {
+        Scalogram: () => loaded(() => get(`${address}/scalogram`, { channel: chosen.channel }), scalogram),
+      }),
       ...(hasModel && { Model: () => loaded(() => get(`${address}/explanation`), explanation) }),
     };
     const body = h("div.region");
-    const choose = (choice) => fill(body, views[Object.assign(chosen, choice).view]());
-    choose({ view: chosen.view in views ? chosen.view : "Spectra" });
     const pairs = (names) => names.map((name) => [name, name]);
-    const onchange = ({ target }) => choose({ channel: target.value });
+    const onchange = ({ target }) => choose({ [target.name]: target.value || undefined });
+    const comparison = select("Compare with", "compare", [["", "The healthy reference"], ...others], {
+      value: chosen.compare,
+      onchange,
+    });
+    function choose(choice) {
+      fill(body, views[Object.assign(chosen, choice).view]());
+      comparison.hidden = chosen.view !== "Spectra" || !others.length;
+    }
+    choose({ view: chosen.view in views ? chosen.view : "Spectra" });
     return [
       h(
         "div.filters",
         choices("View", pairs(Object.keys(views)), chosen.view, (view) => choose({ view })),
         first.channels.length > 1 &&
           select("Channel", "channel", pairs(first.channels), { value: first.channel, onchange }),
+        comparison,
       ),
       body,
     ];
   }
 
-  // A finding can name several channels at once, such as the three phases of a motor.
+  // What is chosen may name several channels at once, or one that this waveform does not have.
   async function load() {
+    // The asset of an alarm may have been deleted since.
+    const others = (await keptTimes(asset, sensor).catch(() => [])).filter(([each]) => each !== time);
+    if (!others.some(([each]) => each === chosen.compare)) chosen.compare = undefined;
     const first = await onceKept(() => plotsOf());
-    return chosen.channel !== first.channel && first.channels.includes(chosen.channel)
-      ? plotsOf(chosen.channel)
-      : first;
+    const channel = first.channels.find((name) => findingsOn([chosen], name).length) ?? first.channel;
+    const isSame = channel === first.channel && !findingsOn(findings, channel).some((each) => each.channel);
+    return [isSame ? first : await plotsOf(channel), others];
   }
 
   return loaded(load, draw);

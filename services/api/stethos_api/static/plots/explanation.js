@@ -6,8 +6,7 @@ import { meter } from "../parts/badges.js";
 import { table } from "../parts/layout.js";
 import { empty } from "../parts/states.js";
 import { heatmap } from "./images.js";
-import { plot } from "./plot.js";
-import { figure } from "./spectra.js";
+import { figure, plot } from "./plot.js";
 
 const LIKELIEST = 5;
 

@@ -4,10 +4,10 @@ import { fill, h } from "../dom.js";
 import { loading, problem } from "../parts/states.js";
 import { SEVERITIES } from "../vocabulary.js";
 
-const COLOURS = ["ink", "muted", "line", "surface", "accent", "reference", ...SEVERITIES];
+const COLOURS = ["ink", "muted", "line", "surface", "accent", "reference", "cursor", ...SEVERITIES];
 const SCRIPT = "static/plotly.min.js";
 const PRELOAD_AFTER_MS = 1500;
-const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
+const CONFIG = { displayModeBar: false, showTips: false };
 
 let library = null;
 const drawn = new Map();
@@ -19,7 +19,7 @@ function plotly() {
   library ??= new Promise((resolve, reject) => {
     function onerror() {
       library = null;
-      reject(new Error("The plotting library could not be loaded."));
+      reject(Object.assign(new Error("The plotting library could not be loaded."), { isOutage: true }));
     }
     document.head.append(h("script", { src: SCRIPT, onload: () => resolve(window.Plotly), onerror }));
   });
@@ -77,9 +77,12 @@ function themed({ x, y, ...layout }, colours, element) {
 /**
  * An element that plots. `element.show(description, figure)` draws or redraws it, where `figure(colours, width)`
  * gives Plotly's `traces` and layout, with the axes as `x` and `y`. The description is for screen readers.
+ * `onpick` gets the place of a click. With `onsweep`, a drag does not zoom by itself: that function gets the
+ * range of x, or null for a double click, and must draw the plot again.
  */
-export function plot(size = "") {
+export function plot(size = "", { onpick, onsweep } = {}) {
   const canvas = h("div.canvas", { role: "img" });
+  if (onpick) canvas.addEventListener("click", (event) => pick(canvas, event, onpick));
   const status = h("div.region", loading("Drawing…"));
   const element = h("div.plot", { class: size }, canvas, status);
   element.show = (description, figure) => {
@@ -90,7 +93,10 @@ export function plot(size = "") {
         forgetRemoved(Plotly);
         const colours = palette();
         const { traces, ...layout } = figure(colours, canvas.clientWidth);
-        await Plotly.react(canvas, traces, themed(layout, colours, canvas), CONFIG);
+        const [isNew, config] = [!canvas.data, { ...CONFIG, doubleClick: !onsweep && "reset" }];
+        const drawing = Plotly.react(canvas, traces, themed(layout, colours, canvas), config);
+        if (isNew && onsweep) hearSweeps(canvas, onsweep);
+        await drawing;
         fill(status);
       } catch (error) {
         fill(status, problem(error, draw));
@@ -104,6 +110,27 @@ export function plot(size = "") {
     return element;
   };
   return element;
+}
+
+export function figure(title, element, controls, ...below) {
+  return h("figure", h("figcaption", h("h3", title), h("div.actions", controls)), element, below);
+}
+
+function pick(canvas, { clientX, clientY }, onpick) {
+  const area = canvas.querySelector(".nsewdrag")?.getBoundingClientRect();
+  if (!area) return;
+  const [across, up] = [(clientX - area.left) / area.width, (area.bottom - clientY) / area.height];
+  if ([across, up].some((share) => share < 0 || share > 1)) return;
+  const [[left, right], [bottom, top]] = [canvas.layout.xaxis.range, canvas.layout.yaxis.range];
+  const xPerPixel = (right - left) / area.width;
+  onpick({ x: left + across * (right - left), y: bottom + up * (top - bottom), xPerPixel });
+}
+
+function hearSweeps(canvas, onsweep) {
+  canvas.on("plotly_doubleclick", () => onsweep(null));
+  canvas.on("plotly_relayout", (change) => {
+    if ("xaxis.range[0]" in change || "xaxis.range[1]" in change) onsweep([...canvas.layout.xaxis.range]);
+  });
 }
 
 function forgetRemoved(Plotly) {

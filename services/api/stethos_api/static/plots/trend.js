@@ -15,10 +15,7 @@ function withGaps(times, columns) {
     pause(place) > Math.max(shortest, GAP.ratio * Math.max(pause(place - 1), pause(place + 1)));
   const broken = (column, blank) =>
     column.flatMap((value, place) => (isGap(place) ? [value, blank(value)] : [value]));
-  return [
-    broken(times.map(localTime), (time) => time),
-    ...columns.map((column) => broken(column, () => null)),
-  ];
+  return [broken(times.map(localTime), (time) => time), ...columns.map((column) => broken(column, () => null))];
 }
 
 const aroundOne = (time = Date.now()) => [time - 60_000, time + 60_000].map(localTime);
@@ -63,7 +60,7 @@ function eventTrace(marks, colours) {
 }
 
 /** Both ends of each range are drawn. The bolder line is the `worse` end, "min" or "max". */
-export function trendFigure({ time, series, title, worse, range, limits, marks, revision }) {
+export function trendFigure({ time, series, title, worse, range, limits, marks, revision, showsGrid = true }) {
   const known = [...time.keys()].filter((place) => series.min[place] != null);
   const times = known.map((place) => Date.parse(time[place]));
   const [x, min, max] = withGaps(
@@ -120,7 +117,7 @@ export function trendFigure({ time, series, title, worse, range, limits, marks, 
         range: times.length < 2 ? aroundOne(times[0]) : undefined,
         title: `Time (${Intl.DateTimeFormat().resolvedOptions().timeZone})`,
       },
-      y: { title, range, rangemode: "tozero", showgrid: !range },
+      y: { title, range, rangemode: "tozero", showgrid: showsGrid },
       yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
       margin: { l: 66, r: 70, t: 12, b: 58 },
       shapes: [...shapes, ...shownMarks.map(upright)],
