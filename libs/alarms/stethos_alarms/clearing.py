@@ -6,14 +6,14 @@ from typing import NamedTuple
 from stethos_common.alarms import Condition
 from stethos_common.assessments import Assessment
 from stethos_common.check_lists import title
-from stethos_common.checks import Check, Outcome
+from stethos_common.checks import JOINT_CHECKS, Check, Outcome
 from stethos_common.vocabulary import Fault, State
 
 # A fault may show at one speed or in one program only, so quiet elsewhere says little.
 OTHER_REGIME_WEIGHT = 0.02
 BASELINE_CHECK = "baseline"
-# These hold a value against a fixed number, so any running will do.
-_ABSOLUTE_CHECKS = ("velocity", "temperature", "limit")
+# These hold a value against a fixed number, or carry it from program to program, so any running will do.
+_ABSOLUTE_CHECKS = ("velocity", "temperature", "limit", *JOINT_CHECKS)
 
 
 class Sightings(NamedTuple):

@@ -2,6 +2,7 @@
 
 from stethos_common.alarms import Condition
 from stethos_common.assessments import Finding
+from stethos_common.checks import JOINT_CHECKS
 from stethos_common.vocabulary import UNNAMED_FAULTS, Fault
 
 UNNAMED, SHAFT = "anomaly", "shaft"
@@ -17,10 +18,10 @@ _FAMILIES: dict[str, str] = {
 
 def cause(found: Finding | Condition) -> str:
     """The fault, with its check and channel where the fault's name alone does not say what is wrong."""
-    if found.fault in (Fault.SENSOR_FAULT, Fault.OVER_LIMIT):
+    if found.fault in (Fault.SENSOR_FAULT, Fault.OVER_LIMIT) or found.check in JOINT_CHECKS:
         return f"{found.fault}/{found.check or ''}/{found.channel or ''}"
     return found.fault
 
 
 def family(found: Finding | Condition) -> str:
-    return _FAMILIES.get(found.fault) or cause(found)
+    return cause(found) if found.check in JOINT_CHECKS else _FAMILIES.get(found.fault) or cause(found)

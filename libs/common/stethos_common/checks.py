@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+# A robot's joints wear apart from each other, so what these find on two channels is two faults.
+JOINT_CHECKS = ("friction", "ripple")
+
 
 class Outcome(StrEnum):
     PASSED = "passed"

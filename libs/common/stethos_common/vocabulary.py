@@ -54,6 +54,7 @@ class Fault(StrEnum):
     OIL_WHIRL = "oil_whirl"
     RUB = "rub"
     ELECTRICAL = "electrical"
+    FRICTION = "friction"
     OVER_LIMIT = "over_limit"
     HIGH_VIBRATION = "high_vibration"
     ANOMALY = "anomaly"

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from stethos_common.alarms import Condition
 from stethos_common.assessments import Finding, ModelInput, Prediction
-from stethos_common.checks import Check, Coverage, Outcome, coverage_of
+from stethos_common.checks import JOINT_CHECKS, Check, Coverage, Outcome, coverage_of
 from stethos_common.forcing import ROLLING_SLIP
 from stethos_common.profiles import Channel, Profile
 from stethos_common.stages import Classifier, Classifiers
@@ -63,8 +63,8 @@ def overall_severity(
 
 
 def identity(finding: Finding | Condition) -> tuple[str, str | None]:
-    """Findings that agree in this are one. Each shaft has its own, and so has each limit on each channel."""
-    if finding.fault == Fault.OVER_LIMIT:
+    """Findings that agree in this are one. Each shaft and joint has its own, as has each channel's limit."""
+    if finding.fault == Fault.OVER_LIMIT or finding.check in JOINT_CHECKS:
         return finding.fault, f"{finding.check}/{finding.channel}"
     return finding.fault, _named_shaft(finding)
 

@@ -18,6 +18,7 @@ from stethos_files.clock_parts import with_clock_joined
 from stethos_files.dates import DATED_FROM_US, SECOND_NS
 from stethos_files.failures import naming
 from stethos_files.formats import open_table
+from stethos_files.joint_logs import as_joint_log, with_joint_signals
 from stethos_files.long_tables import widened
 from stethos_files.options import check_rate
 from stethos_files.recordings import Progress, TimedRows, checking_channels, read_rows
@@ -60,7 +61,7 @@ def read_table(table: Table, setup: Setup, progress: Progress | None = None) -> 
 
 
 def _read_signals(table: Table, setup: Setup, progress: Progress | None) -> Iterator[Message]:
-    selection = select(table, setup.options)
+    selection = with_joint_signals(select(table, setup.options), setup)
     indices = [*selection.signals, *selection.conditions()]
     name_unused(table, selection, indices)
     batches = read_rows(table, selection, indices, setup, progress)
@@ -76,6 +77,8 @@ def _read_signals(table: Table, setup: Setup, progress: Progress | None) -> Iter
     messages: Iterator[Message]
     slowest_hz = MIN_SAMPLE_RATE_HZ if _is_vibration(table, selection, setup) else SLOWEST_WAVEFORM_HZ
     is_slow = setup.sensor_id == TELEMETRY_SENSOR or rate_hz < slowest_hz * (1 - RATE_AGREEMENT)
+    if joint_log := as_joint_log(table, selection, setup, rate_hz):
+        selection, is_slow = joint_log, True
     if not setup.options.channels:
         selection = without_clocks(table, selection, head.arrays, is_waveform=not is_slow)
     if is_slow:

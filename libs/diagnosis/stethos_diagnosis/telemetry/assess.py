@@ -20,11 +20,13 @@ from stethos_diagnosis.checks.velocity import VELOCITY
 from stethos_diagnosis.machine.standstill import detached, stated_running
 from stethos_diagnosis.resends import FROZEN, Repeats
 from stethos_diagnosis.results import BASELINE, SIGNAL, CheckResult, stopped
+from stethos_diagnosis.telemetry.arms import Arm
 from stethos_diagnosis.telemetry.channels import Channels, RowComparison
 from stethos_diagnosis.telemetry.fixed_limits import FixedLimits
 from stethos_diagnosis.telemetry.impossible import problem_of
 from stethos_diagnosis.telemetry.layouts import align, known_layout
 from stethos_diagnosis.telemetry.model_rows import rows_up_to, with_history
+from stethos_diagnosis.telemetry.overalls import FEW_READINGS, Overalls, one_for_each_channel
 from stethos_diagnosis.telemetry.partners import Partners
 from stethos_diagnosis.telemetry.ranges import FIRST_VALUES, HIGH, is_judged, widened
 from stethos_diagnosis.telemetry.rhythms import Rhythms
@@ -62,6 +64,8 @@ class _TickResult(NamedTuple):
     score: float | None = None
     problems: tuple[SensorProblem, ...] = ()
     baseline: str | None = None
+    indicators: dict[str, dict[str, float]] | None = None
+    """Besides each channel's value."""
 
 
 class TelemetrySensor:
@@ -92,16 +96,26 @@ class TelemetrySensor:
         self._memory = stored
         self._baselines: dict[tuple[str, bool], tuple[Channels, Robot | None]] = {}
         self._partners = Partners(state, f"partners/{message.sensor}", self.roles, afresh=self._has_relearned)
+        self.overalls = Overalls(
+            state, message.sensor, self.layout.channels, profile, afresh=self._has_relearned
+        )
         self._rhythms = Rhythms(state, self.message, epoch, self._is_watched)
+        self.arm = Arm.of(state, self.message, epoch)
 
     def _is_watched(self, place: int) -> bool:
         return is_judged(self.roles.each[place]) or self._limits.watches(place)
 
+    @property
+    def setup(self) -> str:
+        return str(self.layout.revision) + ("/arm" if self.arm and self.arm.is_fast else "")
+
     def setting(self, tick: Tick, values: np.ndarray) -> Setting:
+        if self.arm and self.arm.is_fast:
+            return Setting(self.setup, (), program=tick.context.program)
         rpm = tick.context.rpm
         if rpm is None and self.roles.speed is not None and not math.isnan(values[self.roles.speed]):
             rpm = float(values[self.roles.speed])
-        return Setting(str(self.layout.revision), (), rpm, tick.context.load, tick.context.program)
+        return Setting(self.setup, (), rpm, tick.context.load, tick.context.program)
 
     def baselines(self, regime: Regime, *, late: bool = False) -> tuple[Channels, Robot | None]:
         if (regime.key, late) not in self._baselines:
@@ -130,7 +144,10 @@ class TelemetrySensor:
         assessments, is_frozen = [], self._repeats_one_buffer()
         for tick in ticks:
             self._hear(tick)
-            result = self._late(tick) if tick.late else self._on_time(tick)
+            if self.arm and self.arm.follow(tick):
+                result = self._of_arm(self.arm, tick)
+            else:
+                result = self._late(tick) if tick.late else self._on_time(tick)
             if is_frozen:
                 result = _without_passes(result)
             predictions = Predictions()
@@ -138,8 +155,11 @@ class TelemetrySensor:
                 rows = rows_up_to(history, before + tick.row)
                 predictions = predict(profile, classifiers, lambda _, model, rows=rows: model.prepare(rows))  # type: ignore[misc]
             assessments.append(self._assessment(tick, result, predictions, ticks.ring.next_number()))
+        if self.arm:
+            self.arm.follow_rest()
         self._partners.save()
         self._rhythms.save()
+        self.overalls.save()
         self.state.put(self._key, self._memory)
         return assessments
 
@@ -203,6 +223,8 @@ class TelemetrySensor:
         ]
         if robot:
             comparisons.append(robot.compare(self._partners.with_joints(tick), tick.cycle, trusted=trusted))
+        overalls = self.overalls.compare(tick, _failed(limits), may_teach=not loose)
+        comparisons = one_for_each_channel(overalls, comparisons)
         blind = {place: problem for place, problem in missing.items() if problem} | loose
         result = self._combined(tick, regime, limits, comparisons, blind)
         compared = self._use(regime, result)
@@ -238,6 +260,8 @@ class TelemetrySensor:
         comparisons = [channels.compare_late(tick.values, tick.time_us, hottest, _failed(limits))]
         if robot:
             comparisons.append(robot.compare(self._partners.with_joints(tick), tick.cycle, trusted=trusted))
+        overalls = self.overalls.compare(tick, _failed(limits), may_teach=may_teach and not loose)
+        comparisons = one_for_each_channel(overalls, comparisons)
         changed = _has_changed(comparisons)
         if trusted and not changed:
             channels.learn_late(tick.values, tick.time_us, _failed(limits))
@@ -245,6 +269,37 @@ class TelemetrySensor:
         late_hold = hold_after(before.late_hold, found=changed, compared=self._use(regime, result))
         self._memory = replace(before, late_hold=late_hold)
         return result
+
+    def _of_arm(self, arm: Arm, tick: Tick) -> _TickResult:
+        """The joints are judged from every row. Limits and the other channels' ranges go by the ticks."""
+        if arm.is_at_rest(tick):
+            return self._stopped(tick, "no joint moves")
+        setting, values, before = self.setting(tick, tick.values), arm.plain_values(tick.values), self._memory
+        regime = self.regimes.find(setting) or self.regimes.open(setting)
+        channels, limits = self.baselines(regime, late=tick.late)[0], self._limits.check(tick, at_rest=False)
+        hottest, missing = widened(before.hottest, len(values)), {}
+        if tick.late:
+            plain = channels.compare_late(values, tick.time_us, hottest, _failed(limits))
+        else:
+            self._rhythms.follow(tick, is_running=True)
+            missing = self._rhythms.missing()
+            plain = channels.compare(
+                values, tick.time_us, hottest, trusted=True, past_limits=_failed(limits), unseen=[*missing]
+            )
+            self._memory = replace(
+                before, hottest=np.fmax(hottest, channels.limits[HIGH] * self._temperatures)
+            )
+        joints = arm.judgement()
+        blind = {place: problem for place, problem in missing.items() if problem}
+        comparisons = [plain, RowComparison(joints.score, joints.results)]
+        result = self._combined(tick._replace(values=values), regime, limits, comparisons, blind)
+        self._use(regime, result)
+        if joints.score is None:
+            # A temperature within its limit says nothing of a reducer.
+            result = result._replace(results=[each._replace(vouches=False) for each in result.results])
+        if result.state is State.LEARNING and arm.awaits_cycle:
+            result = result._replace(state=State.ASSESSED)
+        return result._replace(indicators=joints.indicators)
 
     def _use(self, regime: Regime, result: _TickResult) -> bool:
         """Whether the regime had a baseline to compare with."""
@@ -310,7 +365,12 @@ class TelemetrySensor:
         results += [SIGNAL.not_checked("its reading is impossible", each.channel) for each in refused]
         results += [SIGNAL.not_checked(_UNREAD[each.problem], each.channel) for each in unread.values()]
         learning = self.baselines(regime, late=tick.late)[0].learning(tick.values) if regime else ()
-        results += [BASELINE.not_checked(STILL_LEARNING, each) for each in learning if each not in limited]
+        covered = limited | {each.check.channel for each in results if each.check.check == BASELINE.name}
+        results += [
+            BASELINE.not_checked(FEW_READINGS if self.overalls.is_seldom(each) else STILL_LEARNING, each)
+            for each in learning
+            if each not in covered
+        ]
         name = regime.name if regime else None
         if not (limits or results):
             results.append(BASELINE.not_checked(STILL_LEARNING if regime is None else NOTHING_TO_JUDGE))
@@ -336,6 +396,7 @@ class TelemetrySensor:
         verdict = conclude([*results, *predictions.results], result.score)
         pairs = zip(self.layout.channels, tick.values.tolist(), strict=True)
         values = [(channel, value) for channel, value in pairs if value == value]
+        more = result.indicators or {}
         return Assessment(
             asset=message.asset,
             sensor=message.sensor,
@@ -347,12 +408,13 @@ class TelemetrySensor:
             findings=verdict.findings,
             notes=verdict.notes,
             sensor_problems=result.problems + tick.problems,
-            indicators={channel.name: {"value": value} for channel, value in values},
+            indicators={each.name: {"value": value, **more.get(each.name, {})} for each, value in values},
             units={channel.name: channel.unit for channel, _ in values if channel.unit},
             rpm=tick.context.rpm,
             regime=result.regime,
             health=verdict.health,
             anomaly_score=result.score,
+            time_to_limit=self.overalls.time_to_limit(tick),
             prediction=predictions.live,
             shadow_prediction=predictions.shadow,
             kind=profile.kind,
@@ -365,6 +427,7 @@ class TelemetrySensor:
             number=number,
             resend=tick.resend,
             baseline=result.baseline,
+            is_seldom=any(self.overalls.is_seldom(channel.name) for channel, _ in values),
         )
 
 

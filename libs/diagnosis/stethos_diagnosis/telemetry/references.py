@@ -29,23 +29,31 @@ class TelemetryReferences:
     def add(self, message: Telemetry, recording: AssetState) -> None:
         """`recording` holds the watermark of this one recording, since recordings may overlap in time."""
         sensor = self._sensors[message.sensor] = TelemetrySensor(message, self._state)
-        before_us = None
+        before_us, arm = None, sensor.arm
         for tick in Ticks(sensor.message, sensor.layout, recording):
-            setting = sensor.setting(tick, tick.values)
+            is_fast = arm is not None and arm.follow(tick._replace(late=False))
+            values = arm.plain_values(tick.values) if arm and is_fast else tick.values
+            setting = sensor.setting(tick, values)
             if not is_zero_speed(setting.rpm):
                 regime = sensor.regimes.find(setting) or sensor.regimes.open(setting, most=math.inf)
                 self._last[regime.key] = regime, message.sensor
+                sensor.overalls.learn_reference(tick)
                 if len(self._rows[regime.key]) < MOST_REFERENCE_ROWS:
-                    self._rows[regime.key].append(tick.values)
+                    self._rows[regime.key].append(values)
                     self._span_us[regime.key] += max(tick.time_us - (before_us or tick.time_us), 0)
             before_us = tick.time_us
+        sensor.overalls.save()
+        if arm:
+            arm.follow_rest()
 
     def finish(self) -> bool:
         """False if there was too little to learn from."""
-        learned = False
+        learned = any(sensor.overalls.has_learned for sensor in self._sensors.values())
+        for sensor in self._sensors.values():
+            learned |= bool(sensor.arm and sensor.arm.finish_references())
         for key, (regime, name) in self._last.items():
             sensor = self._sensors[name]
-            if regime.setting.setup != str(sensor.layout.revision):
+            if regime.setting.setup != sensor.setup:
                 continue
             rows = np.array([widened(row, len(sensor.layout.channels)) for row in self._rows[key]])
             drives = np.nan_to_num(np.abs(rows[:, sensor.roles.efforts]), nan=math.inf)

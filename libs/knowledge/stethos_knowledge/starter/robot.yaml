@@ -7,7 +7,7 @@ includes: [monitoring]
 phenomena:
   machining-vibration: {name: Abnormal vibration at the end effector during robot machining, type: vibration, scope: End effector, signal: [anomaly, high_vibration], aliases: [Robot vibrates or chatters while machining, Abnormal machining vibration at the end effector]}
   motion-vibration: {name: Abnormal vibration and noise while the robot moves, type: vibration, scope: Joint, signal: [anomaly, high_vibration, velocity_high], aliases: [Robot is noisy, Robot arm shakes or wobbles]}
-  joint-current: {name: Robot joint current or torque is higher than usual, type: current, scope: Joint, signal: [anomaly, load_high], cue: [current, torque, amps]}
+  joint-current: {name: Robot joint current or torque is higher than usual, type: current, scope: Joint, signal: [anomaly, load_high, friction], cue: [current, torque, amps]}
   hot-joint: {name: Robot joint or its motor runs hot, type: heat, scope: Joint, signal: [anomaly, temperature_high], cue: [temperature, temp], aliases: [Robot overheats]}
   reducer-vibration: {name: Robot reducer vibrates at its mesh frequency, type: vibration, scope: Reducer, signal: [gear_wear, mesh, mesh_sidebands, mesh_harmonics]}
   joint-bearing-impacts: {name: Bearing impacts in a robot joint, type: vibration, scope: Joint, signal: [bearing_outer_race, bearing_inner_race, bearing_ball, bearing_cage, bearing_defect, outer_race_impacts, inner_race_impacts, ball_impacts, cage_rate, non_synchronous_impacts]}

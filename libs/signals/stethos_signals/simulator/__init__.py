@@ -1,5 +1,6 @@
 """Simulated machines: vibration, three-phase current and telemetry, healthy or with faults. Always seeded."""
 
+from stethos_signals.simulator.arm import Shift, SimulatedArm
 from stethos_signals.simulator.current import current
 from stethos_signals.simulator.duty import duty
 from stethos_signals.simulator.machine import Machine, Operation, Site
@@ -12,6 +13,8 @@ __all__ = [
     "Machine",
     "Operation",
     "RandomCase",
+    "Shift",
+    "SimulatedArm",
     "Site",
     "current",
     "current_window",

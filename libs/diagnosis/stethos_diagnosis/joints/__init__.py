@@ -1,0 +1,1 @@
+"""Robot joints from a controller's log of 10 Hz or more: cycles, friction and ripple."""

@@ -1,0 +1,121 @@
+"""What an arm's cycles have taught: its routines, and the wear of each joint."""
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from stethos_common.stages import AssetState
+from stethos_diagnosis.joints.friction import CycleFit
+from stethos_diagnosis.joints.motion import Cycle
+from stethos_diagnosis.joints.routines import (
+    FEWEST_WITNESSES,
+    FIRST_CYCLES,
+    Routine,
+    gap,
+    has_same_path,
+    sure_steps,
+)
+from stethos_diagnosis.joints.wear import JointWear, Warmth, compared, with_baseline
+
+# As many again may be learning. Those unused for longest go first.
+MOST_ROUTINES = 32
+
+
+class _Listed(Struct, frozen=True, array_like=True):
+    number: int
+    first: CycleFit
+    is_learned: bool = False
+
+
+class ArmCondition(Struct, frozen=True, array_like=True):
+    wears: tuple[JointWear, ...]
+    routines: tuple[_Listed, ...] = ()
+    """The most recently used first."""
+    opened: int = 0
+    warmth: Warmth = Warmth()
+    is_learning: bool = True
+    """Whether the last cycle had no baseline to be compared with."""
+    cycle_s: float | None = None
+    awaits_cycle: bool = False
+    """There are baselines, and no cycle has ended since they were taken over."""
+
+
+class CycleHistory:
+    def __init__(self, state: AssetState, key: str, joints: int) -> None:
+        self._state, self._key, self._joints = state, key, joints
+
+    @property
+    def condition(self) -> ArmCondition:
+        return self._state.get(self._key, ArmCondition) or ArmCondition((JointWear(),) * self._joints)
+
+    @property
+    def has_learned(self) -> bool:
+        return any(each.is_learned for each in self.condition.routines)
+
+    def add(self, cycle: Cycle) -> None:
+        before = self.condition
+        warmth, wears = before.warmth.after(cycle), before.wears
+        # A routine that has its baseline comes before one that is nearer.
+        near = [
+            (not each.is_learned, gap(each.first, cycle.fit), each.number, each) for each in before.routines
+        ]
+        near = [each for each in near if each[1] <= 1]
+        listed = min(near)[-1] if near else _Listed(before.opened, cycle.fit)
+        earlier = self._routine(listed) or Routine.begun_by(cycle)
+        routine = earlier.with_cycle(cycle, warmth.temperatures(cycle))
+        if not routine.is_learned and routine.cycles >= FIRST_CYCLES:
+            routine = with_baseline(routine, wears, self._steps(listed, cycle.fit))
+        if routine.is_learned:
+            wears, routine = compared(wears, routine, cycle, earlier.last_ripple, warmth)
+        else:
+            wears = tuple(replace(each, unmeasured=each.unmeasured + 1) for each in wears)
+        routines = before.routines
+        # One in which no joint could be measured has nothing to learn.
+        if is_measured := not np.isnan(cycle.fit.friction).all():
+            self._state.put(f"{self._key}/{listed.number}", routine)
+            routines = self._with_first(replace(listed, is_learned=routine.is_learned), routines)
+        is_learning = is_measured and not routine.is_learned
+        opened = max(before.opened, listed.number + 1)
+        self._state.put(
+            self._key, ArmCondition(wears, routines, opened, warmth, is_learning, cycle.duration_s)
+        )
+
+    def keep_baselines(self) -> bool:
+        """For rows from another time. Each routine gets a baseline, even of one cycle. False with none."""
+        before, sound = self.condition, (JointWear(),) * self._joints
+        for listed in before.routines:
+            if routine := self._routine(listed):
+                if not routine.is_learned:
+                    routine = with_baseline(routine, sound, np.zeros(self._joints))
+                self._state.put(f"{self._key}/{listed.number}", replace(routine, recent=routine.recent[:0]))
+        routines = tuple(replace(each, is_learned=True) for each in before.routines)
+        # The next recording may be of a cold arm, which only the joints together can tell from a worn one.
+        warmth = replace(before.warmth, coldness=float(self._joints >= FEWEST_WITNESSES))
+        self._state.put(
+            self._key, ArmCondition(sound, routines, before.opened, warmth, awaits_cycle=bool(routines))
+        )
+        return bool(routines)
+
+    def copy_from(self, other: "CycleHistory") -> None:
+        for key in self._state.keys(self._key):
+            self._state.put(key, None)
+        self._state.put(self._key, other.condition)
+        for listed in other.condition.routines:
+            self._state.put(f"{self._key}/{listed.number}", other._routine(listed))
+
+    def _routine(self, listed: _Listed) -> Routine | None:
+        return self._state.get(f"{self._key}/{listed.number}", Routine)
+
+    def _steps(self, new: _Listed, fit: CycleFit) -> np.ndarray:
+        """A fault that came together with another pace or payload, as both the first and this cycle show."""
+        for listed in self.condition.routines:
+            if listed.is_learned and has_same_path(listed.first, fit):
+                return np.minimum(sure_steps(listed.first, new.first), sure_steps(listed.first, fit))
+        return np.zeros(self._joints)
+
+    def _with_first(self, first: _Listed, routines: tuple[_Listed, ...]) -> tuple[_Listed, ...]:
+        ordered = [first, *(each for each in routines if each.number != first.number)]
+        dropped = [each.number for each in ordered if each.is_learned == first.is_learned][MOST_ROUTINES:]
+        for number in dropped:
+            self._state.put(f"{self._key}/{number}", None)
+        return tuple(each for each in ordered if each.number not in dropped)
