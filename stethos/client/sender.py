@@ -13,6 +13,7 @@ from msgspec.structs import asdict, replace
 from stethos.client.transport import Transport
 from stethos_common.clock import SECOND_US, to_iso, to_us
 from stethos_common.errors import BadInput
+from stethos_common.joint_channels import is_joint_unit
 from stethos_common.profiles import Channel
 from stethos_common.units import UNCALIBRATED, parse_unit
 from stethos_common.windows import Context, Telemetry, Window
@@ -174,7 +175,7 @@ class Sender:
             sensor=sensor,
             start_us=0,
             sample_rate_hz=sample_rate,
-            channels=tuple(Channel(name, parse_unit(units.get(name, UNCALIBRATED))) for name in channels),
+            channels=tuple(Channel(name, _checked_unit(units.get(name, UNCALIBRATED))) for name in channels),
             samples=np.empty((len(channels), 0), np.float32),
         )
         self._written: int | None = None
@@ -222,3 +223,7 @@ class Sender:
 
     def __exit__(self, *_: object) -> None:
         self.flush()
+
+
+def _checked_unit(unit: str) -> str:
+    return unit if is_joint_unit(unit) else parse_unit(unit)

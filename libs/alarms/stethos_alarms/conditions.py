@@ -11,6 +11,7 @@ from stethos_alarms import clearing
 from stethos_alarms.families import UNNAMED, cause, family
 from stethos_common.alarms import Condition
 from stethos_common.assessments import Assessment, Finding, Resend
+from stethos_common.checks import JOINT_CHECKS
 from stethos_common.clock import DAY_US, MINUTE_US
 from stethos_common.stages import AssetState
 from stethos_common.vocabulary import UNNAMED_FAULTS, Fault, Severity, State, worst
@@ -493,7 +494,9 @@ def _owner(problems: list[_Problem], finding: Finding, history: _FaultHistory) -
 
 
 def _are_apart(condition: Condition, finding: Finding) -> bool:
-    """A limit on one channel explains nothing on another."""
+    """A limit on one channel explains nothing on another, and nor does a robot's joint."""
+    if condition.check in JOINT_CHECKS and finding.check in JOINT_CHECKS:
+        return cause(condition) != cause(finding)
     return Fault.OVER_LIMIT in (condition.fault, finding.fault) and condition.channel != finding.channel
 
 

@@ -23,6 +23,7 @@ from stethos_common.windows import Telemetry, Window
 from stethos_diagnosis.telemetry.conversions import conversion
 from stethos_ingest.clocks import check_times, clock_fault
 from stethos_ingest.contacts import ContactBook
+from stethos_ingest.joint_blocks import with_joints_as_rows
 from stethos_runtime import metrics
 from stethos_runtime.workers import dead_letter
 from stethos_signals.spectrum_units import as_declared
@@ -56,8 +57,8 @@ class Gateway:
         received_us = now_us()
         blocks: list[Window] = []
         windows: list[Window | Telemetry] = []
-        for message in messages:
-            sensor = (await self.asset(message.asset)).sensor(message.sensor)
+        sent = [(each, (await self.asset(each.asset)).sensor(each.sensor)) for each in messages]
+        for message, sensor in ((part, own) for each, own in sent for part in with_joints_as_rows(each, own)):
             if isinstance(message, Telemetry):
                 windows.append(_checked_telemetry(message, sensor, received_us))
             elif message.spectrum:
