@@ -10,6 +10,7 @@ from stethos_common.bearing_specs import MAY_BE_STORED, BearingSpec, GeometrySpe
 from stethos_common.bearings import NO_MAKERS_TABLE, BearingOrders, MakersTable
 from stethos_common.declared import Declared, Identifier, Name, Positive
 from stethos_common.errors import BadInput
+from stethos_common.joint_channels import is_joint_unit
 from stethos_common.limit_specs import BandSpec, LimitSpec
 from stethos_common.limits import MAX_BANDS, MAX_CHANNELS, MAX_LIMITS, MAX_SENSORS, MAX_WINDOW_S
 from stethos_common.profiles import (
@@ -137,8 +138,9 @@ class AssetSpec(Declared):
     def _waveform_units_are_known(self) -> Self:
         for name, sensor in self.sensors.items():
             if name != TELEMETRY_SENSOR:
-                for channel in sensor.channels:
-                    sensor.waveform_channel(channel)
+                for channel, spec in sensor.channels.items():
+                    if not is_joint_unit(spec.unit):
+                        sensor.waveform_channel(channel)
             elif sensor.bands:
                 raise ValueError("telemetry has no spectrum: declare bands on a sensor of waveforms")
         return self

@@ -61,7 +61,7 @@ def read_table(table: Table, setup: Setup, progress: Progress | None = None) -> 
 
 
 def _read_signals(table: Table, setup: Setup, progress: Progress | None) -> Iterator[Message]:
-    selection = with_joint_signals(select(table, setup.options), setup)
+    selection = with_joint_signals(table, select(table, setup.options), setup)
     indices = [*selection.signals, *selection.conditions()]
     name_unused(table, selection, indices)
     batches = read_rows(table, selection, indices, setup, progress)

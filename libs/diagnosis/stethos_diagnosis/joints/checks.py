@@ -73,7 +73,7 @@ def judge(
 
 def _indicators(friction: FrictionWear, ripple: RippleWear | None, cycle_s: float | None) -> dict[str, float]:
     values = {
-        "friction_rise_pct": 100 * friction.rise,
+        "friction_rise_pct": round(100 * friction.rise, 1),
         "friction_dry": friction.dry,
         "friction_viscous": friction.viscous,
         "ripple": ripple.amplitude if ripple else None,
@@ -84,7 +84,7 @@ def _indicators(friction: FrictionWear, ripple: RippleWear | None, cycle_s: floa
 
 
 def _friction(wear: FrictionWear, joint: JointChannels, channel: Channel) -> CheckResult:
-    rise_pct, threshold = 100 * wear.rise, Threshold(round(100 * wear.limit, 1), "%", FRICTION_SOURCE)
+    rise_pct, threshold = round(100 * wear.rise, 1), Threshold(round(100 * wear.limit, 1), "%", FRICTION_SOURCE)
     if wear.may_be_cold and not wear.is_raised:
         return FRICTION.not_checked(MAY_BE_COLD, channel.name, rise_pct, threshold)
     if not wear.is_raised:

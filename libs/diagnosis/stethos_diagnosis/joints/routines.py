@@ -20,6 +20,8 @@ PACE_TOLERANCE = 0.04
 # A payload moves the load of several joints by more than this share of their friction. One joint alone has
 # nothing to be checked against, and its sensor's zero may drift.
 LOAD_TOLERANCE, LONE_LOAD_TOLERANCE = 0.04, 0.25
+# Motors draw up to this share more for the same torque once their magnets are warm.
+GAIN_DRIFT = 0.03
 # A part that is carried one way only looks like friction, but leaves steps that raise the misfit so much.
 MISFIT_RATIO = 1.3
 # This many joints can tell what is common to all, and a step stands out at this many times the others'.
@@ -112,7 +114,9 @@ def gap(known: CycleFit, fit: CycleFit) -> float:
     if not has_same_path(known, fit) or not both.any():
         return np.inf
     pace = abs(np.median(fit.speed[both] / known.speed[both]) - 1) / PACE_TOLERANCE
-    loads = np.sort((np.hypot(fit.load - known.load, fit.swing - known.swing) / known.friction)[both])
+    before, now = (np.array((each.load, each.swing))[:, both] / known.friction[both] for each in (known, fit))
+    gain = np.clip(np.linalg.norm(now) / np.linalg.norm(before), 1 - GAIN_DRIFT, 1 + GAIN_DRIFT)
+    loads = np.sort(np.linalg.norm(now - gain * before, axis=0))
     load = loads[-2] / LOAD_TOLERANCE if len(loads) > 1 else loads[0] / LONE_LOAD_TOLERANCE
     return float(max(pace, load))
 

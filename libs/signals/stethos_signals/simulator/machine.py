@@ -15,10 +15,9 @@ from stethos_common.profiles import Gear, Profile
 from stethos_common.vocabulary import UNNAMED_FAULTS, Fault
 from stethos_common.windows import Context
 
-# The others are verdicts on a reading, and not something that is wrong with a machine.
-SIMULATED_FAULTS = tuple(
-    fault for fault in Fault if fault not in {*UNNAMED_FAULTS, Fault.OVER_LIMIT, Fault.SENSOR_FAULT}
-)
+# Friction is `SimulatedArm`'s. The others are verdicts on a reading, and nothing that a machine has.
+_NOT_SIMULATED = {*UNNAMED_FAULTS, Fault.OVER_LIMIT, Fault.SENSOR_FAULT, Fault.FRICTION}
+SIMULATED_FAULTS = tuple(fault for fault in Fault if fault not in _NOT_SIMULATED)
 # An induction motor's usual lag behind its supply, at full load.
 RATED_SLIP_HZ = 1.2
 

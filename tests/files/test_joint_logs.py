@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+import stethos
+from stethos_common.windows import Telemetry
+from stethos_files import inputs
+from stethos_signals.simulator import Shift, SimulatedArm
+
+UR_NAMES = ("actual_q", "actual_qd", "actual_current", "joint_temperatures")
+
+
+def save_as_rtde(path, shifts):
+    """With spaces between the columns, no units and joints from 0, as Universal Robots' recorder writes."""
+    messages = SimulatedArm(1, is_warm=True).run(shifts)
+    times_s = np.concatenate([each.times_us for each in messages]) / 1e6
+    values = np.concatenate([each.values for each in messages], axis=1)
+    names = [
+        "timestamp",
+        *(f"{name}_{joint}" for name in UR_NAMES for joint in range(6)),
+        "actual_TCP_force_2",
+    ]
+    table = np.column_stack((times_s + 4000, values.T, 20 * values[13]))
+    np.savetxt(path, table, fmt="%.4f", header=" ".join(names), comments="")
+    return path
+
+
+def test_a_log_is_compared_with_a_healthy_one(tmp_path):
+    healthy = save_as_rtde(tmp_path / "healthy.csv", [Shift(4)])
+    worn = save_as_rtde(tmp_path / "worn.csv", [Shift(5, friction={3: 0.15})])
+    assert stethos.diagnose(healthy, baseline=healthy).severity == "normal"
+    found = stethos.diagnose(worn, baseline=healthy)
+    assert [(each.fault, each.part, each.channel) for each in found.findings] == [
+        ("friction", "joint 2", "actual_current_2")
+    ]
+    assert "grease" in found.advice[0].cause
+    assert not any("does not fit" in note for note in found.notes)
+
+
+def test_an_accelerometer_beside_the_joints_is_named_and_a_speed_is_kept():
+    times_s, notes = np.arange(2000) / 1000, []
+    wave = np.sin(times_s)
+    table = {"time": times_s, "angle [deg]": wave, "speed [deg/s]": wave, "torque [Nm]": wave, "x [g]": wave}
+    (message,) = inputs.read(table, notes=notes)
+    assert isinstance(message, Telemetry)
+    assert [each.name for each in message.channels] == ["angle", "speed", "torque"]
+    assert notes == ["Left out, as waveforms beside a robot's joints (read them with --channel): x"]
+
+
+@pytest.mark.parametrize(("name", "severity"), [("slow", None), ("middle", "normal"), ("high", "normal")])
+def test_a_real_log_is_normal_only_once_its_friction_was_compared(data, name, severity):
+    found = stethos.diagnose(data / "franka" / f"{name}.csv")
+    assert found.severity == severity
+    assert (found.indicators["Torque_J2"].get("ripple_order") == pytest.approx(240, abs=4)) == bool(severity)
