@@ -50,6 +50,8 @@ _MARKED = re.compile(r"\b(?:j|jt|jnt|joint|axis|ax|achse|a|rax) (\d{1,2})\b")
 _NUMBER = re.compile(r"\b(\d{1,2})\b")
 _ROBOT_WORDS = re.compile(r"\b(q|qd|dq|qdot|tau|joints?|axis|effort)\b")
 _NAMED = re.compile(r"(.+?)[/._ ](position|velocity|effort|speed|torque|current|temperature)", re.IGNORECASE)
+_ROS_FIELDS: dict[str, JointQuantity] = {"position": "position", "velocity": "speed", "effort": "torque"}
+_JOINT_STATE = re.compile(rf"(.+)/({'|'.join(_ROS_FIELDS)})")
 _LIMBS = re.compile(r"\b(joint|shoulder|elbow|wrist)\b")
 _PLAIN_WORDS = {"joint", "axis", "actual", "measured", "motor", "rad", "deg", "s", "nm", "a"}
 
@@ -137,22 +139,32 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()
 
 
+def _joint_name(stem: str) -> str:
+    number = _MARKED.fullmatch(_words(stem))
+    return f"joint {int(number[1])}" if number else stem
+
+
 @functools.lru_cache(maxsize=4096)
 def _reading(channel: Channel) -> _JointReading | None:
+    is_ros_unit = not channel.unit or is_joint_unit(channel.unit)
+    if not channel.role and is_ros_unit and (of_ros := _JOINT_STATE.fullmatch(channel.name)):
+        is_marked = of_ros[2] == "effort" or channel.unit.startswith("rad")
+        return _JointReading(_joint_name(of_ros[1]), _ROS_FIELDS[of_ros[2]], is_marked)
     words, part = _words(channel.name), _words(channel.part or "")
     if (quantity := _quantity(channel, words)) is None:
         return None
     if number := _MARKED.search(part):
         return _JointReading(f"joint {int(number[1])}", quantity, True)
-    named = _NAMED.fullmatch(channel.name)
-    if named and not _MARKED.fullmatch(stem := _words(named[1])) and _LIMBS.search(stem) and stem != "joint":
-        return _JointReading(named[1], quantity, True)
+    if (
+        (named := _NAMED.fullmatch(channel.name))
+        and _LIMBS.search(stem := _words(named[1]))
+        and stem != "joint"
+    ):
+        return _JointReading(_joint_name(named[1]), quantity, True)
     if number := _MARKED.search(words):
         return _JointReading(f"joint {int(number[1])}", quantity, True)
     if channel.role and channel.part:
         return _JointReading(channel.part, quantity, bool(_LIMBS.search(part)))
-    if named and "/" in channel.name:
-        return _JointReading(named[1], quantity, False)
     if numbers := _NUMBER.findall(words):
         return _JointReading(f"joint {int(numbers[-1])}", quantity, bool(_ROBOT_WORDS.search(words)))
     if channel.role or len(set(words.split()) - _PLAIN_WORDS) <= 1:

@@ -30,6 +30,7 @@ READERS = {
     "npy": (".npy",),
     "npz": (".npz",),
     "comtrade": (".cfg", ".cff"),
+    "ros": (".mcap", ".db3"),
 }
 SUFFIXES = {suffix: reader for reader, suffixes in READERS.items() for suffix in suffixes}
 SUFFIXES |= dict.fromkeys(ARCHIVE_SUFFIXES, "archive")
@@ -43,7 +44,7 @@ _HEAD_BYTES = 4096
 
 @contextmanager
 def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
-    if not path.stat().st_size:
+    if not (size_bytes := _size_bytes(path)):
         raise BadInput("the file is empty")
     reader = _reader_of(path, options)
     if reader == "archive":
@@ -51,11 +52,23 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
     else:
         opened = importlib.import_module(f"stethos_files.readers.{reader}").open_table(path, options)
     with opened as table:
-        check_packing(table.rows * len(table.columns), (twin(path, ".dat") or path).stat().st_size)
+        check_packing(table.rows * len(table.columns), size_bytes)
         yield table
 
 
+def _size_bytes(path: Path) -> int:
+    files = path.iterdir() if _is_bag(path) else [twin(path, ".dat") or path]
+    return sum(file.stat().st_size for file in files)
+
+
+def _is_bag(path: Path) -> bool:
+    """A ROS 2 bag is a folder, and one recording."""
+    return (path / "metadata.yaml").is_file() and any(any(path.glob(f"*{each}*")) for each in READERS["ros"])
+
+
 def _reader_of(path: Path, options: ReadOptions) -> str:
+    if _is_bag(path):
+        return "ros"
     suffix = path.suffix.casefold()
     if suffix == ".dat":
         if (cfg := twin(path, ".cfg")) and COMTRADE_COUNTS.match(_head(cfg).decode(errors="replace")):
@@ -130,14 +143,14 @@ def is_recording(path: Path) -> bool:
 def expand(source: Path | str) -> list[Path]:
     """The files of a path, folder or pattern, with `run2` before `run10`."""
     path = Path(source).expanduser()
-    if path.is_dir():
+    if path.is_dir() and not _is_bag(path):
         found = list(path.iterdir())
     elif path.exists() or not glob.has_magic(str(path)):
         return [path]
     else:
         found = list(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
     files = sorted(
-        filter(is_recording, {twin(one, ".dat") or one for one in found}),
+        (one for one in {twin(one, ".dat") or one for one in found} if is_recording(one) or _is_bag(one)),
         key=lambda path: natural_order(str(path)),
     )
     # A zip among other recordings is most often the one that they came in.

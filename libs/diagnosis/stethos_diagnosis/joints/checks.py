@@ -84,7 +84,10 @@ def _indicators(friction: FrictionWear, ripple: RippleWear | None, cycle_s: floa
 
 
 def _friction(wear: FrictionWear, joint: JointChannels, channel: Channel) -> CheckResult:
-    rise_pct, threshold = round(100 * wear.rise, 1), Threshold(round(100 * wear.limit, 1), "%", FRICTION_SOURCE)
+    rise_pct, threshold = (
+        round(100 * wear.rise, 1),
+        Threshold(round(100 * wear.limit, 1), "%", FRICTION_SOURCE),
+    )
     if wear.may_be_cold and not wear.is_raised:
         return FRICTION.not_checked(MAY_BE_COLD, channel.name, rise_pct, threshold)
     if not wear.is_raised:
