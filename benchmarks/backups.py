@@ -18,7 +18,7 @@ from stethos_features.stage import extract
 from stethos_inference.stage import assess
 from stethos_signals.simulator.machine import Machine
 from stethos_signals.simulator.messages import vibration_window
-from stethos_store import history
+from stethos_store import history, packing
 from stethos_store.database import SQLITE_FILE, Database
 from tests.processes import STETHOS
 from tests.servers import new_database
@@ -39,6 +39,7 @@ def fill(folder: Path, count: int) -> None:
             batch = [replace(each, time_us=start_us + first * SECOND_US + each.time_us) for each in distinct]
             with database.write() as connection:
                 history.add(connection, batch)
+            list(packing.pack(database))
 
 
 def measure(label: str, *arguments: str | Path, database_url: str = "") -> None:

@@ -128,7 +128,9 @@ class _ColumnWriter:
         if kinds == {dict}:
             keys = _keys_of(values)
             # Tags that are sent apart would each take a column that is mostly empty.
-            if len(keys) * len(values) <= 3 * sum(map(len, values)):
+            is_dense = len(keys) * len(values) <= 3 * sum(map(len, values))
+            # PostgreSQL could not read a layout that had a NUL among the names of its fields.
+            if is_dense and "\0" not in "".join(keys):
                 return self.by_key(values, rows, keys, is_named=is_named)
         first = self._seal() if is_named else 0
         for kind in sorted(kinds, key=str):
@@ -273,7 +275,7 @@ class Packed:
         """Of a key under which every document has a whole number."""
         column = self._layout.parts[self._layout.fields[key][0]]
         assert isinstance(column, PackedColumn)
-        return self._codes([column], self._all)[0] + column.base
+        return self._codes(column, self._all) + column.base
 
     def keys(self, *path: str) -> list[str]:
         """Those that any document has in the object at the path."""
@@ -292,7 +294,7 @@ class Packed:
         column = self._layout.parts[first] if stop == first + 1 and not rest else None
         if not isinstance(column, PackedColumn):
             return np.array(self.values(path, rows), float)
-        codes = self._codes([column], rows)[0]
+        codes = self._codes(column, rows)
         numbers = (codes + column.base) / 10.0**column.decimals
         if column.words:
             words = np.array([word if word not in ("", "null") else "nan" for word in column.words], float)
@@ -310,32 +312,29 @@ class Packed:
     def _within(self, span: PartRange, path: Sequence[str], rows: Rows) -> list[Any]:
         first, stop = span
         if (first, stop) not in self._decoded:
-            texts = (text or "null" for text in self._spell(self._layout.parts[first:stop], self._all))
-            self._decoded[first, stop] = msgspec.json.decode(f"[{','.join(texts)}]")
+            texts = self._spell(self._layout.parts[first:stop], self._all)
+            value_of = {text: msgspec.json.decode(text or "null") for text in set(texts)}
+            self._decoded[first, stop] = list(map(value_of.__getitem__, texts))
         decoded = self._decoded[first, stop]
-        values = [decoded[row] for row in rows.tolist()]
+        values = list(map(decoded.__getitem__, rows.tolist()))
         for key in path:
             values = [value.get(key) if value else None for value in values]
         return values
 
-    def _codes(self, columns: Sequence[PackedColumn], rows: Rows) -> np.ndarray:
-        """Shape (columns, rows)."""
-        starts, bits = np.array([(each.start_bit, each.bits) for each in columns], np.uint64).T[:, :, None]
-        windows = self._windows[rows, starts // 8]
-        return ((windows << starts % 8) >> (64 - bits)).astype(np.int64)
+    def _codes(self, column: PackedColumn, rows: Rows) -> np.ndarray:
+        byte, bit = divmod(column.start_bit, 8)
+        return ((self._windows[:, byte][rows] << bit) >> (64 - column.bits)).view(np.int64)
 
     def _spell(self, parts: Sequence[str | PackedColumn], rows: Rows) -> list[str]:
-        columns = [part for part in parts if isinstance(part, PackedColumn)]
-        if not columns:
+        if all(isinstance(part, str) for part in parts):
             return ["".join(map(str, parts))] * len(rows)
-        all_codes = iter(self._codes(columns, rows))
         template: list[str] = []
         fillings: list[list[Any]] = []
         for part in parts:
             if isinstance(part, str):
                 template.append(part.replace("%", "%%"))
                 continue
-            codes, words = next(all_codes), part.words
+            codes, words = self._codes(part, rows), part.words
             number = f"%de-{part.decimals}" if part.decimals else "%d"
             template.append("%s" if words else number)
             fillings.append(

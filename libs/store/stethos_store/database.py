@@ -18,7 +18,7 @@ SQLITE_FILE = "stethos.db"
 CONNECT_TIMEOUT_S = 5
 # A frozen worker must not hold row locks for longer than its partitions take to move to another.
 IDLE_TRANSACTION_TIMEOUT = "15s"
-_LIMIT_IDLING = f"SET LOCAL idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_TIMEOUT}'"
+_IDLE_LIMIT = f"idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_TIMEOUT}'"
 MIGRATION_LOCK = 0x53544845
 
 Result = TypeVar("Result")
@@ -59,7 +59,10 @@ class Database:
         callbacks: list[Callable[[Database], None]] = []
         with self._writer, self.read() as connection, connection.begin():
             connection.info["after_commit"] = callbacks
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _LIMIT_IDLING)
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif connection.info.get("is_pooled"):
+                connection.exec_driver_sql(f"SET LOCAL {_IDLE_LIMIT}")
             yield connection
         for callback in callbacks:
             callback(self)
@@ -137,8 +140,7 @@ def _sqlite_engine(url: sa.URL, durable: bool) -> sa.Engine:
 
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
-    """Nothing outlasts a transaction on the server, so that a pooler may give each to another session."""
-    return sa.create_engine(
+    engine = sa.create_engine(
         url.set(drivername="postgresql+psycopg"),
         pool_pre_ping=True,
         pool_timeout=10,
@@ -147,6 +149,18 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
             "connect_timeout": CONNECT_TIMEOUT_S,
             "keepalives_idle": 10,
             "tcp_user_timeout": 30_000,
-            "prepare_threshold": None,
         },
     )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, record: sa.pool.ConnectionPoolEntry) -> None:
+        # A pooler greets with a process number of its own. It may give each transaction another session,
+        # so nothing may be left in one. Elsewhere, prepared statements save a third of the cost of a write.
+        if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
+            connection.execute(f"SET {_IDLE_LIMIT}")
+        else:
+            connection.prepare_threshold = None
+            record.info["is_pooled"] = True
+        connection.commit()
+
+    return engine

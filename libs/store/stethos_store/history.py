@@ -16,6 +16,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from stethos_common.assessments import Assessment
+from stethos_common.clock import now_us
 from stethos_common.summaries import Latest, LatestHeadline
 from stethos_store import packs, shared_times
 from stethos_store.columns import Packed
@@ -95,7 +96,10 @@ def add(connection: sa.Connection, batch: Sequence[Assessment]) -> None:
 
 
 def _behind_packing(connection: sa.Connection, batch: Sequence[Assessment]) -> set[tuple[str, str]]:
-    """The sensors whose packs may hold one of these times. For live data, one look at an index says none."""
+    """The sensors whose packs may hold one of these times. For live data, that takes no query."""
+    # The other half allows for the clock of the replica that packs.
+    if min(each.time_us for each in batch) > now_us() - packs.HEAD_START_US // 2:
+        return set()
     newest_us = connection.scalar(_PACKED_UNTIL)
     old = [] if newest_us is None else [each for each in batch if each.time_us <= newest_us]
     behind = set()

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from stethos_common.clock import DAY_US, HOUR_US, MINUTE_US, now_us
+from stethos_common.clock import DAY_US, HOUR_US, now_us
 from stethos_common.summaries import COARSE_SPAN_US, FINE_SPAN_US, merge
 from stethos_store import history, packs, rollups
 from stethos_store.database import Database
@@ -21,8 +21,6 @@ from stethos_store.packs import ASSESSMENTS, PACK_ROWS, SMALL_PACK_ROWS, Json, T
 # How old a track's first row gets before the track is packed with fewer than PACK_ROWS. A shorter wait
 # leaves fewer large rows, and writes each slow sensor's last pack anew more often.
 WAITS_US = {ASSESSMENTS: 12 * HOUR_US, FINE_SPAN_US: 12 * HOUR_US, COARSE_SPAN_US: 2 * DAY_US}
-# Packing stays this far behind the clock, so that live data need not be compared with the packs.
-HEAD_START_US = MINUTE_US
 PROGRESS_EVERY_S = 5
 
 
@@ -74,7 +72,7 @@ def _table(span_us: int) -> sa.Table:
 def _survey(connection: sa.Connection, span_us: int, everything: bool) -> Iterator[_Due]:
     """Reads only the primary key."""
     table, now = _table(span_us).c, now_us()
-    until_us = now + DAY_US if everything else now - HEAD_START_US - span_us
+    until_us = now - packs.HEAD_START_US - (0 if everything else span_us)
     overdue_us = until_us if everything else now - WAITS_US[span_us]
     oldest, count = sa.func.min(table.time), sa.func.count()
     query = sa.select(table.asset, table.sensor, oldest, count).where(table.time < until_us)

@@ -5,28 +5,32 @@ so a row that is packed in between is seen twice, and never missed.
 """
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 
-from stethos_common.clock import MINUTE_US
+from stethos_common.clock import MINUTE_US, to_us
 from stethos_common.vocabulary import Severity
 from stethos_store import columns
-from stethos_store.filters import during
 from stethos_store.inserts import insert
 from stethos_store.schema import Moment, metadata
 
 # What stands for the span of a roll-up in a pack of assessments.
 ASSESSMENTS = 0
-# A layout takes about 5 kB, which this many rows bring down to 10 bytes each.
+# A layout takes about 5 kB, which this many rows bring down to 10 bytes each. A pack holds fewer than
+# twice as many, and the view in SQLite counts no further than that.
 PACK_ROWS = 512
 # A pack of fewer rows is written anew with those that follow, so that a slow sensor's packs fill too.
 SMALL_PACK_ROWS = 200
 # A pack's key, index entries and share of half-filled pages, as measured on both databases.
 OVERHEAD_BYTES = 1500
+# Packing stays this far behind the clock, so that live data need not be compared with the packs.
+HEAD_START_US = MINUTE_US
 # Thinning leaves a normal assessment this often, so a sensor that is slower loses nothing.
 THINNED_GAP_US = 5 * MINUTE_US
+EARLIEST_US, LATEST_US = (to_us(datetime(year, 1, 1, tzinfo=UTC)) for year in (2, 9999))
 REWRITE_LOCK = 0x5354504B
 
 packs = sa.Table(
@@ -77,6 +81,13 @@ class Track(NamedTuple):
     def within(self, table: sa.Table) -> sa.ColumnElement[bool]:
         return sa.and_(*(table.c[name] == value for name, value in self._asdict().items() if name in table.c))
 
+    def between(self, start_us: int | None, end_us: int | None) -> Json:
+        """From `start_us` up to but not including `end_us`. None leaves that side open."""
+        return self._asdict() | {
+            "start_us": EARLIEST_US if start_us is None else min(max(start_us, EARLIEST_US), LATEST_US),
+            "end_us": LATEST_US if end_us is None else min(max(end_us, EARLIEST_US), LATEST_US),
+        }
+
 
 class Excerpt(NamedTuple):
     """The rows of one pack that lie in a range of time, oldest first."""
@@ -86,16 +97,35 @@ class Excerpt(NamedTuple):
     times_us: np.ndarray
 
 
-def overlapping(track: Track, start_us: int | None, end_us: int | None) -> sa.ColumnElement[bool]:
-    first = packs.c.first_time
-    before_end = track.within(packs) & during(first, None, end_us)
-    if start_us is None:
-        return before_end
-    earlier = packs.alias()
-    straddling = sa.select(sa.func.max(earlier.c.first_time)).filter_by(**track._asdict())
-    lowest = straddling.where(earlier.c.first_time <= start_us).scalar_subquery()
-    from_start = first >= sa.func.coalesce(lowest, sa.literal(start_us, Moment))
-    return before_end & from_start & (packs.c.last_time >= start_us)
+def in_range(table: sa.Table) -> sa.ColumnElement[bool]:
+    """A track's unpacked rows in a range of time. `Track.between` gives the parameters."""
+    return _of_track(table) & (table.c.time >= _START) & (table.c.time < _END)
+
+
+def _of_track(table: sa.FromClause) -> sa.ColumnElement[bool]:
+    return sa.and_(*(table.c[name] == sa.bindparam(name) for name in Track._fields if name in table.c))
+
+
+# The queries of a read are built once, since building one takes longer than running it.
+_START, _END = sa.bindparam("start_us", type_=Moment), sa.bindparam("end_us", type_=Moment)
+_earlier = packs.alias()
+_STRADDLING = sa.select(sa.func.max(_earlier.c.first_time)).where(
+    _of_track(_earlier), _earlier.c.first_time <= _START
+)
+OVERLAPPING = sa.and_(
+    _of_track(packs),
+    packs.c.first_time >= sa.func.coalesce(_STRADDLING.scalar_subquery(), _START),
+    packs.c.first_time < _END,
+    packs.c.last_time >= _START,
+)
+"""As `in_range`, of packs."""
+_CONTENTS = (
+    sa.select(packs.c.first_time, packs.c.last_time, packs.c.layout, packs.c.records, packs.c.row_count)
+    .where(OVERLAPPING)
+    .limit(sa.bindparam("at_once"))
+)
+_OLDEST_FIRST = _CONTENTS.order_by(packs.c.first_time)
+_NEWEST_FIRST = _CONTENTS.order_by(packs.c.first_time.desc())
 
 
 def excerpts(
@@ -108,11 +138,9 @@ def excerpts(
     newest_first: bool = False,
 ) -> Iterator[Excerpt]:
     """Of every pack in the range. They are fetched as they are asked for, about `rows_wanted` at a time."""
-    table, at_once = packs.c, min(rows_wanted // PACK_ROWS + 1, 32)
-    query = sa.select(table.first_time, table.last_time, table.layout, table.records, table.row_count)
-    query = query.order_by(table.first_time.desc() if newest_first else table.first_time).limit(at_once)
+    query, at_once = _NEWEST_FIRST if newest_first else _OLDEST_FIRST, min(rows_wanted // PACK_ROWS + 1, 32)
     while True:
-        found = connection.execute(query.where(overlapping(track, start_us, end_us))).all()
+        found = connection.execute(query, track.between(start_us, end_us) | {"at_once": at_once}).all()
         for pack in found:
             if len((excerpt := excerpt_of(pack, start_us, end_us)).rows):
                 yield excerpt

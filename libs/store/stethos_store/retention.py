@@ -33,6 +33,10 @@ NEVER_THINNED_US = DAY_US
 
 _PACKS = packs.packs.c
 _OF_ASSESSMENTS = _PACKS.span_us == ASSESSMENTS
+_LOSSES = marks.select().where(
+    marks.c.asset == sa.bindparam("asset"),
+    marks.c.removed_until.is_not(None) | marks.c.thinned_until.is_not(None),
+)
 
 
 class Loss(NamedTuple):
@@ -54,11 +58,8 @@ class Thinning(NamedTuple):
 
 def losses(connection: sa.Connection, asset: str) -> dict[str, Loss]:
     """By sensor, for those that have lost any."""
-    table = marks.c
-    query = marks.select().where(
-        table.asset == asset, table.removed_until.is_not(None) | table.thinned_until.is_not(None)
-    )
-    return {row.sensor: Loss(row.removed_until, row.thinned_until) for row in connection.execute(query)}
+    found = connection.execute(_LOSSES, {"asset": asset})
+    return {row.sensor: Loss(row.removed_until, row.thinned_until) for row in found}
 
 
 def history_bytes(connection: sa.Connection) -> int:
@@ -163,8 +164,8 @@ def _next_to_thin(
     newest_us = connection.execute(sa.select(marks.c.packed_until).where(track.within(marks))).scalar_one()
     until_us = min(newest_us, now_us()) - NEVER_THINNED_US
     headings = sa.select(_PACKS.first_time, _PACKS.row_count, _PACKS.spare_count, _PACKS.size_bytes)
-    old = headings.where(packs.overlapping(track, from_us, until_us), _PACKS.last_time < until_us)
-    old = old.order_by(_PACKS.first_time)
+    old = headings.where(packs.OVERLAPPING, _PACKS.last_time < until_us).order_by(_PACKS.first_time)
+    old = old.params(track.between(from_us, until_us))
     oldest = connection.execute(old.where(_PACKS.spare_count > 0).limit(1)).first()
     if oldest is None:
         return []

@@ -30,6 +30,7 @@ rollups = sa.Table(
     sa.Column("time", Moment, primary_key=True),
     sa.Column("extremes", Document(Extremes), nullable=False),
 )
+_UNPACKED = sa.select(rollups.c.time, rollups.c.extremes).where(packs.in_range(rollups))
 
 
 def add(connection: sa.Connection, batch: Sequence[Rollup]) -> None:
@@ -112,9 +113,7 @@ def of_plant(
 def unpacked(
     connection: sa.Connection, track: Track, start_us: int | None, end_us: int | None
 ) -> dict[int, Extremes]:
-    query = sa.select(rollups.c.time, rollups.c.extremes)
-    query = query.where(track.within(rollups), during(rollups.c.time, start_us, end_us))
-    return {row.time: row.extremes for row in connection.execute(query)}
+    return {row.time: row.extremes for row in connection.execute(_UNPACKED, track.between(start_us, end_us))}
 
 
 def as_document(start_us: int, extremes: Extremes) -> Json:

@@ -1,16 +1,17 @@
 """A sensor's series over a range of time, from the finest tier that serves: assessments or roll-ups."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
+from msgspec import Struct
 
 from stethos_common.summaries import COARSE_SPAN_US, FINE_SPAN_US, series_in, values_of
 from stethos_common.vocabulary import Severity
 from stethos_store import history, packs, retention, rollups
-from stethos_store.filters import during
 from stethos_store.packs import ASSESSMENTS, Excerpt, Track
+from stethos_store.schema import Document
 
 # A trend reads the finest tier that has at most about this many rows in its range.
 MAX_TREND_ROWS = 4000
@@ -45,6 +46,46 @@ class _Piece(NamedTuple):
 class _Extent(NamedTuple):
     rows: float
     first_us: int | None
+
+
+class _Trended(Struct):
+    """The part of an assessment that has series. Skipping the rest saves much of the decoding."""
+
+    time_us: int
+    severity: Severity | None
+    indicators: dict[str, dict[str, float]] = {}
+    health: float | None = None
+    anomaly_score: float | None = None
+    rpm: float | None = None
+
+
+def _counting(table: sa.Table) -> sa.Select[*tuple[Any, ...]]:
+    times = sa.select(table.c.time).where(packs.in_range(table)).order_by(table.c.time)
+    return sa.select(sa.func.count(), sa.func.min(times.limit(MAX_TREND_ROWS + 1).subquery().c.time))
+
+
+_PACKS = packs.packs.c
+_COUNT_OF_ASSESSMENTS, _COUNT_OF_ROLLUPS = _counting(history.unpacked), _counting(rollups.rollups)
+_HEADINGS = (
+    sa.select(_PACKS.first_time, _PACKS.last_time, _PACKS.row_count)
+    .where(packs.OVERLAPPING)
+    .order_by(_PACKS.first_time)
+    .limit(MAX_TREND_PACKS)
+)
+_LAST_ROLLUPS = sa.select(
+    sa.select(sa.func.max(rollups.rollups.c.time)).where(packs.in_range(rollups.rollups)).scalar_subquery(),
+    sa.select(_PACKS.last_time)
+    .where(packs.OVERLAPPING)
+    .order_by(_PACKS.first_time.desc())
+    .limit(1)
+    .scalar_subquery(),
+)
+_UNPACKED = (
+    sa.select(sa.type_coerce(history.unpacked.c.body, Document(_Trended)))
+    .where(packs.in_range(history.unpacked))
+    .order_by(history.unpacked.c.time)
+    .limit(MAX_OPEN_ROWS)
+)
 
 
 def trend(
@@ -129,14 +170,10 @@ def _is_thinned(connection: sa.Connection, track: Track, start_us: int) -> bool:
 
 def _extent(connection: sa.Connection, track: Track, start_us: int, end_us: int) -> _Extent:
     """Without reading a row. A pack that reaches out of the range counts by its share of time within."""
-    table, stored = history.unpacked if track.span_us == ASSESSMENTS else rollups.rollups, packs.packs.c
-    times = sa.select(table.c.time).where(track.within(table), during(table.c.time, start_us, end_us))
-    time = times.order_by(table.c.time).limit(MAX_TREND_ROWS + 1).subquery().c.time
-    rows, first_us = connection.execute(sa.select(sa.func.count(), sa.func.min(time))).one()
-    headings = sa.select(stored.first_time, stored.last_time, stored.row_count).order_by(stored.first_time)
-    found = connection.execute(
-        headings.where(packs.overlapping(track, start_us, end_us)).limit(MAX_TREND_PACKS)
-    ).all()
+    within = track.between(start_us, end_us)
+    counting = _COUNT_OF_ASSESSMENTS if track.span_us == ASSESSMENTS else _COUNT_OF_ROLLUPS
+    rows, first_us = connection.execute(counting, within).one()
+    found = connection.execute(_HEADINGS, within).all()
     if not found:
         return _Extent(rows, first_us)
     packed_rows = sum(
@@ -152,18 +189,12 @@ def _extent(connection: sa.Connection, track: Track, start_us: int, end_us: int)
 
 def _last_us(connection: sa.Connection, track: Track, end_us: int) -> int:
     """The start of the last roll-up before `end_us`, or of a later one in the same pack."""
-    table, stored = rollups.rollups, packs.packs.c
-    row = sa.select(sa.func.max(table.c.time)).where(track.within(table), table.c.time < end_us)
-    pack = sa.select(stored.last_time).where(packs.overlapping(track, None, end_us))
-    pack = pack.order_by(stored.first_time.desc()).limit(1)
-    both = connection.execute(sa.select(row.scalar_subquery(), pack.scalar_subquery())).one()
+    both = connection.execute(_LAST_ROLLUPS, track.between(None, end_us)).one()
     return max((time_us for time_us in both if time_us is not None), default=end_us)
 
 
 def _assessments(connection: sa.Connection, track: Track, start_us: int, end_us: int) -> Iterator[_Piece]:
-    table = history.unpacked
-    query = sa.select(table.c.body).where(track.within(table), during(table.c.time, start_us, end_us))
-    rows = connection.scalars(query.order_by(table.c.time).limit(MAX_OPEN_ROWS)).all()
+    rows = connection.scalars(_UNPACKED, track.between(start_us, end_us)).all()
 
     def read(name: str) -> Bounds:
         values = np.array(values_of(rows, name), float)
@@ -179,7 +210,7 @@ def _assessments(connection: sa.Connection, track: Track, start_us: int, end_us:
 
 def _packed_assessments(excerpt: Excerpt) -> _Piece:
     packed, rows, times_us = excerpt
-    ranks = np.array([_RANKS.get(each) for each in packed.values(["severity"], rows)], float)
+    severities = packed.values(["severity"], rows)
     paths = {name: [name] for name in _OVERALL_NUMBERS.intersection(packed.keys())} | {
         f"{channel}/{name}": ["indicators", channel, name]
         for channel in packed.keys("indicators")
@@ -188,11 +219,12 @@ def _packed_assessments(excerpt: Excerpt) -> _Piece:
 
     def read(name: str) -> Bounds:
         if name == "severity":
-            return ranks, ranks
-        values = packed.numbers(paths[name], rows) if name in paths else np.full(len(rows), np.nan)
+            values = np.array(list(map(_RANKS.get, severities)), float)
+        else:
+            values = packed.numbers(paths[name], rows) if name in paths else np.full(len(rows), np.nan)
         return values, values
 
-    return _Piece(times_us, set(paths) if np.isnan(ranks).all() else {*paths, "severity"}, read)
+    return _Piece(times_us, {*paths, "severity"} if any(severities) else set(paths), read)
 
 
 def _rollups(connection: sa.Connection, track: Track, start_us: int, end_us: int) -> Iterator[_Piece]:

@@ -133,47 +133,63 @@ def _postgres(connection: sa.Connection) -> list[str]:
 
 
 def _sqlite_view() -> str:
-    """SQLite has no stored functions, and reads a byte only by looking it up among all 256."""
+    """SQLite has no stored functions, and reads a byte only by looking it up among all 256.
 
-    def code(part: str) -> str:
-        start, bits = (f"json_extract({part}, '$[{place}]')" for place in (0, 1))
-        window = " | ".join(
-            f"((instr(x'{bytes(range(256)).hex()}', substr(record, {start} / 8 + {byte + 1}, 1)) - 1)"
-            f" << {56 - 8 * byte})"
-            for byte in range(8)
-        )
-        return f"((({window}) >> (64 - {start} % 8 - {bits})) & ((1 << {bits}) - 1))"
-
-    spelled = """
-        CASE WHEN type = 'text' THEN value
-             WHEN code < json_array_length(value, '$[4]') THEN json_extract(value, '$[4][' || code || ']')
-             ELSE (code + json_extract(value, '$[2]'))
-                 || coalesce('e-' || nullif(json_extract(value, '$[3]'), 0), '')
-        END
+    OFFSET 0 keeps it from working a subquery's values out again wherever they are used.
     """
-    body = f"""(
-        SELECT group_concat({spelled}, '')
-        FROM (
-            SELECT type, value, CASE WHEN type = 'array' THEN {code("value")} END AS code
-            FROM json_each(layout, '$.parts') LIMIT -1 OFFSET 0
-        )
-    )"""
+    all_bytes = f"x'{bytes(range(256)).hex()}'"
+    window = " | ".join(
+        f"((instr({all_bytes}, substr(own, start / 8 + {byte + 1}, 1)) - 1) << {56 - 8 * byte})"
+        for byte in range(8)
+    )
+    code = f"((({window}) >> (64 - start % 8 - bits)) & ((1 << bits) - 1))"
+
+    def spelled(field: str | None = None) -> str:
+        """The JSON of one field of an assessment, or of all of it."""
+        of_field = (f"json_extract(layout, '$.fields.{field}[{place}]')" for place in (0, 1))
+        low, high = of_field if field else ("0", "json_array_length(layout, '$.parts')")
+        return f"""(
+            SELECT group_concat(
+                CASE WHEN start IS NULL THEN part
+                     WHEN code < json_array_length(part, '$[4]')
+                         THEN json_extract(part, '$[4][' || code || ']')
+                     ELSE (code + json_extract(part, '$[2]'))
+                         || coalesce('e-' || nullif(json_extract(part, '$[3]'), 0), '')
+                END, '')
+            FROM (
+                SELECT part, start, {code} AS code
+                FROM (
+                    SELECT own, value AS part,
+                        iif(type = 'array', json_extract(value, '$[0]'), NULL) AS start,
+                        iif(type = 'array', json_extract(value, '$[1]'), NULL) AS bits
+                    FROM (SELECT record AS own, {low} AS low, {high} AS high LIMIT 1 OFFSET 0)
+                    CROSS JOIN json_each(layout, '$.parts')
+                    WHERE key >= low AND key < high LIMIT -1 OFFSET 0
+                ) LIMIT -1 OFFSET 0
+            )
+        )"""
+
     headlines = ", ".join(
-        f"json_extract(body, '$.{key}')" for key in ("received_us", "state", "severity", "health")
+        f"json_extract(nullif({spelled(field)}, ''), '$')"
+        for field in ("received_us", "state", "severity", "health")
     )
     return f"""
         CREATE VIEW assessments AS {UNPACKED} UNION ALL
-        SELECT asset, time, sensor, {headlines}, body, first_time, last_time
+        SELECT asset, time, sensor, {headlines}, {spelled()}, first_time, last_time
         FROM (
-            SELECT asset, sensor, first_time, last_time, first_time + {code("time_part")} AS time,
-                {body} AS body
+            SELECT *, first_time + (
+                SELECT {code} FROM (
+                    SELECT record AS own, json_extract(layout, of_time || '[0]') AS start,
+                        json_extract(layout, of_time || '[1]') AS bits
+                    LIMIT 1 OFFSET 0
+                )
+            ) AS time
             FROM (
                 WITH RECURSIVE numbers (number) AS (
                     SELECT 0 UNION ALL SELECT number + 1 FROM numbers WHERE number < 1023
                 )
                 SELECT asset, sensor, first_time, last_time, layout,
-                    json_extract(layout, '$.parts[' || json_extract(layout, '$.fields.time_us[0]') || ']')
-                        AS time_part,
+                    '$.parts[' || json_extract(layout, '$.fields.time_us[0]') || ']' AS of_time,
                     substr(records, number * json_extract(layout, '$.record_bytes') + 1,
                         json_extract(layout, '$.record_bytes') + 8) AS record
                 FROM packs CROSS JOIN numbers WHERE span_us = 0 AND number < row_count
