@@ -1,6 +1,5 @@
 """An uploaded recording, with what the sender says of it and of its machine, as files for the readers."""
 
-import json
 import re
 import tempfile
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, NamedTuple
 
+import yaml
 from pydantic import Field
 
 from stethos_common.assets import AssetSpec, SensorSpec
@@ -71,7 +71,7 @@ def as_files(upload: Upload, content: bytes) -> Iterator[UploadedFiles]:
         if upload.baseline:
             names[_write(Path(folder, "healthy-upload"), upload.baseline, content[split:])] = upload.baseline
         asset_file = Path(folder, "asset.yaml")
-        asset_file.write_text(json.dumps(upload.asset(), ensure_ascii=False), encoding="utf-8")
+        asset_file.write_text(yaml.safe_dump(upload.asset()))
         flags = Flags(**upload.model_dump(include=set(_Options.model_fields)), asset_file=asset_file)
         recording, *baselines = names
         try:

@@ -2,6 +2,8 @@
 
 // Two for each pixel of a wide plot.
 const MOST_POINTS = 3000;
+// Before this place lie drift, and what is left of the mean.
+const FIRST_LINE = 2;
 
 function firstFrom(xs, x) {
   let [low, high] = [0, xs.length];
@@ -32,8 +34,8 @@ export function drawnPlaces(xs, ys, [low, high]) {
 /** The places of the tallest tops in a range, the tallest first. */
 export function tallestPlaces(xs, ys, [low, high], most) {
   const tallest = [];
-  for (let place = Math.max(firstFrom(xs, low), 1); xs[place] <= high; place++) {
-    const isTop = ys[place] > ys[place - 1] && ys[place] >= ys[place + 1];
+  for (let place = Math.max(firstFrom(xs, low), FIRST_LINE); xs[place] <= high; place++) {
+    const isTop = ys[place] > (ys[place - 1] ?? Infinity) && ys[place] >= ys[place + 1];
     if (!isTop || (tallest.length === most && ys[place] <= ys[tallest.at(-1)])) continue;
     tallest.splice(0, most, ...[...tallest, place].sort((a, b) => ys[b] - ys[a]).slice(0, most));
   }

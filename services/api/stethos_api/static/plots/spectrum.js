@@ -33,7 +33,8 @@ export function spectrum(title, curve, view, chosen, { onpick, bands }) {
   const opening = curve.opens_close ? close : full;
   const own = ((chosen.plots ??= {})[title] ??= {});
   let [frequency, amplitude, heights, revision] = [null, null, null, 0];
-  const range = () => (own.range?.[0] < full[1] ? own.range : opening);
+  // A choice outlives this curve: it is the name of a range, or the two ends of a zoom.
+  const range = () => ({ close, full })[own.range] || (own.range?.[0] < full[1] ? own.range : opening);
 
   const element = plot("spectrum", {
     onpick: ({ x, xPerPixel }) =>
@@ -158,7 +159,7 @@ export function spectrum(title, curve, view, chosen, { onpick, bands }) {
       close && [close, `To ${number(close[1] * frequency.perHz)}${frequency.suffix}`],
       [full, "Full range"],
     ];
-    const choose = (choice) => ((own.range = choice), draw());
+    const choose = (choice) => ((own.range = choice === close ? "close" : "full"), draw());
     fill(ranges, choices(`${title}: frequency range`, offered.filter(Boolean), range(), choose));
     drawPlot();
     drawReadings();
