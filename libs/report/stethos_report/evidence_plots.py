@@ -55,11 +55,12 @@ def channel_sections(diagnosis: Diagnosis, recording: Recording) -> tuple[list[C
         own_knocks = [knock for knock in knocks if knock.channel == each.channel]
         is_telling = bool(each.findings or own_knocks or not sections)
         figures = list(_spectra(each, excerpt, plots, with_envelope=is_telling))
-        if is_telling and excerpt.window.length and each.channel not in drawn:
-            figures.append(_waveform(brief, plots, "Waveform"))
+        # The phases of a motor share one waveform.
+        if is_telling and excerpt.window.length and (own_knocks or each.channel not in drawn):
             drawn |= {channel.name for channel in excerpt.window.channels}
-        if is_telling and len(excerpt.timeline.spans) > 1:
-            figures.append(_timeline(excerpt, plots.channel.unit))
+            figures.append(_waveform(brief, plots, "Waveform"))
+            if len(excerpt.timeline.spans) > 1:
+                figures.append(_timeline(excerpt, plots.channel.unit))
         figures += [_waveform(knock, plots, "The highest peak") for knock in own_knocks]
         faults = ", ".join(dict.fromkeys(words(finding.fault).lower() for finding in each.findings))
         sections.append(ChannelSection(f"Channel {each.channel}{': ' * bool(faults)}{faults}", figures))
@@ -98,15 +99,18 @@ def _spectra(
         caption = f"{title} of {evidence.channel}, {origin}, {spacing}.{meaning}{key}"
         is_spectrum = curve is plots.spectrum
         framed = frame(curve, plots.rpm, must_show_fault=is_spectrum and bool(evidence.findings))
-        yield Plot(caption, _curve(curve, framed, caption), _lines(curve, plots.rpm) if is_spectrum else ())
+        top_hz = framed.close_hz if framed.close_hz and framed.opens_close else float(curve.frequency_hz[-1])
+        lines = _lines(curve, top_hz, plots.rpm) if is_spectrum else ()
+        yield Plot(caption, _curve(curve, framed, top_hz, caption), lines)
 
 
-def _lines(curve: Curve, rpm: float | None) -> tuple[dict[str, str], ...]:
+def _lines(curve: Curve, top_hz: float, rpm: float | None) -> tuple[dict[str, str], ...]:
+    """Those that are plotted, after the tallest of all."""
     unit, rows = printed_unit(curve.unit), []
     velocities = [
         each for each in motions(curve.unit) if each.quantity is Quantity.VELOCITY and each.exponent
     ]
-    for hz, peak in curve.tallest_lines(LISTED_LINES):
+    for hz, peak in dict.fromkeys([*curve.tallest_lines(1), *curve.tallest_lines(LISTED_LINES, top_hz)]):
         row = {"Tallest lines (Hz)": f"{hz:.2f}", "CPM": f"{60 * hz:,.0f}"}
         if rpm:
             row["Orders"] = f"{60 * hz / rpm:.3f}"
@@ -117,8 +121,7 @@ def _lines(curve: Curve, rpm: float | None) -> tuple[dict[str, str], ...]:
     return tuple(rows)
 
 
-def _curve(curve: Curve, framed: Frame, caption: str) -> Markup:
-    top_hz = framed.close_hz if framed.close_hz and framed.opens_close else float(curve.frequency_hz[-1])
+def _curve(curve: Curve, framed: Frame, top_hz: float, caption: str) -> Markup:
     places = extreme_places(curve.amplitude[curve.frequency_hz <= top_hz], PLOTTED_POINTS)
     unit = printed_unit(curve.unit) + " peak" * (curve.unit != "%")
     with drawing(height_in=2.3) as chart:

@@ -14,7 +14,7 @@ FEWEST_ORDERS = 11
 # A closer range is not worth offering if it is nearly the whole.
 WIDEST_SHARE = 0.8
 # A range whose tallest line is under this share of the whole spectrum's is no place to start.
-EMPTY_SHARE = 0.01
+EMPTY_SHARE = 0.05
 SUPPLY_CYCLES = 5
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from stethos_common.assessments import Finding
 from stethos_common.clock import SECOND_US
 from stethos_common.trains import Bearing
+from stethos_common.units import UNITS, Quantity
 from stethos_diagnosis.summary import Diagnosis
 from stethos_files import inputs
 from stethos_files.flags import Flags
@@ -83,8 +84,10 @@ class Recording:
         bearings = profile.train.shaft(profile.sensor_shaft).bearings
         designation = None if profile.shafts else self._flags.setup().sensor(window.sensor).bearing
         units = dict.fromkeys(printed_unit(channel.unit) for channel in window.channels)
+        described = "; ".join(_bearing_text(each, designation) for each in bearings)
+        is_current = all(UNITS[channel.unit].quantity is Quantity.CURRENT for channel in window.channels)
         settings = {
-            "Bearing": "; ".join(_bearing_text(each, designation) for each in bearings) or "Not given",
+            "Bearing": None if is_current else described or "Not given",
             "Unit": ", ".join(units),
             "Scale": f"× {scale:g}" if scale else "None",
             "Sample rate": None if window.spectrum else f"{window.sample_rate_hz:,.6g} Hz",

@@ -32,11 +32,12 @@ class Curve(NamedTuple):
         is_near = np.abs(self.frequency_hz - hz) <= share * hz + self.resolution_hz
         return float(self.amplitude[is_near].max(initial=0.0))
 
-    def tallest_lines(self, most: int) -> list[tuple[float, float]]:
+    def tallest_lines(self, most: int, top_hz: float = math.inf) -> list[tuple[float, float]]:
         """The frequency and amplitude of those that stand clear of the noise, the tallest first."""
-        tops = _tops(self.amplitude)
-        heights = self.amplitude[tops]
-        least = max(CLEAR_OF_MEDIAN * np.median(self.amplitude), FAINTEST_SHARE * heights.max(initial=0.0))
+        amplitude = self.amplitude[self.frequency_hz <= top_hz]
+        tops = _tops(amplitude)
+        heights = amplitude[tops]
+        least = max(CLEAR_OF_MEDIAN * np.median(amplitude), FAINTEST_SHARE * heights.max(initial=0.0))
         tallest = tops[np.argsort(-heights)[: min(most, int((heights > least).sum()))]]
         return list(zip(self.frequency_hz[tallest].tolist(), self.amplitude[tallest].tolist(), strict=True))
 

@@ -1,12 +1,13 @@
 // One machine: how it stands, and each sensor's trends and waveforms.
 
-import { get, items, path, Refusal, request, send } from "../api.js";
+import { get, items, path, Refusal, request } from "../api.js";
 import { download, fill, h } from "../dom.js";
-import { joined, words } from "../format.js";
+import { draft } from "../draft.js";
+import { joined, moment, words } from "../format.js";
 import { conditionBadge, stateName } from "../parts/badges.js";
 import { caveat, checkTable } from "../parts/checks.js";
 import { findingList, headlineFacts, measurements } from "../parts/findings.js";
-import { action, ask, choices, select, textarea } from "../parts/forms.js";
+import { action, ask, choices, select, tell, textarea } from "../parts/forms.js";
 import { card, facts, heading, tag, when } from "../parts/layout.js";
 import { machineCard } from "../parts/machine.js";
 import { plotBands } from "../parts/plot-bands.js";
@@ -26,24 +27,27 @@ const OUT_OF_SERVICE_FOR = [
   [604_800, "1 week"],
 ];
 
+async function exportHistory(id, query) {
+  const response = await request("GET", path`v1/assets/${id}/export`, { query });
+  download(`${id}-${query.sensor}.csv`, await response.blob());
+  const until = response.headers.get("Stethos-Incomplete-Until");
+  const what = "Single readings are no longer kept there, so the file has their lowest and highest values.";
+  if (until) tell(`Summarised before ${moment(until)}`, h("p", what));
+}
+
 /** `shown()` gives the `sensor`, `start` and `end` of what the page shows, which is what it exports. */
-function actions({ id, out_of_service: isOut }, shown) {
+function actions(declared, shown) {
+  const { id, out_of_service: isOut } = declared;
   const address = path`v1/assets/${id}`;
   const asking = (title, explanation, route, moreFields = () => []) => {
-    const onclick = () =>
-      ask(title, [h("p", explanation), moreFields(), textarea("Note", "note")], title, (body) =>
-        send("POST", `${address}/${route}`, body),
-      );
+    function onclick() {
+      const [save, fields] = [draft(declared), [h("p", explanation), moreFields(), textarea("Note", "note")]];
+      ask(title, fields, title, (body) => save("POST", `${address}/${route}`, body));
+    }
     return may("operator") && h("button", { onclick }, title);
   };
   return [
-    action("button", "Export CSV", async () => {
-      const query = shown();
-      download(
-        `${id}-${query.sensor}.csv`,
-        await (await request("GET", `${address}/export`, { query })).blob(),
-      );
-    }),
+    action("button", "Export CSV", () => exportHistory(id, shown())),
     asking(
       "Relearn baseline",
       "How the machine runs from now on becomes its normal. Do this only when it is known to be healthy.",
@@ -61,7 +65,7 @@ function actions({ id, out_of_service: isOut }, shown) {
   ];
 }
 
-function overview({ condition, alarms }, shown) {
+function overview({ condition, alarms, declared }, shown) {
   const below = [
     conditionBadge(condition),
     caveat(condition) && h("b.caveat", caveat(condition)),
@@ -73,7 +77,7 @@ function overview({ condition, alarms }, shown) {
     heading(condition.name, {
       above: [h("a", { href: "#/" }, "Fleet"), joined(" ", condition.site, condition.line)],
       below,
-      actions: actions(condition, shown),
+      actions: actions(declared, shown),
     }),
     alarms.length > 0 && card("Open alarms", alarmTable(alarms)),
   ];

@@ -4,9 +4,10 @@ import { path, send } from "../api.js";
 import { fill, h } from "../dom.js";
 import { joined, number, printedUnit } from "../format.js";
 import { may } from "../session.js";
-import { action, ask, values } from "./forms.js";
+import { action, ask, tell, values } from "./forms.js";
 import { bandFields } from "./limit-fields.js";
 import { levelFields, levelsOf, sensorDraft, withLimit } from "./own-limits.js";
+import { problem } from "./states.js";
 
 const rounded = (value) => Number(value.toPrecision(4));
 const limitOn = ({ limits }, name) => limits.find((each) => each.of === name);
@@ -93,7 +94,7 @@ export const plotBands = (asset, sensor, declared, onsaved) => (view, redraw) =>
         ? { orders: rangeHz.map((hz) => rounded((60 * hz) / view.rpm)) }
         : { hz: rangeHz.map(rounded) };
     draw();
-    return edit(null, { ...edges, unit });
+    edit(null, { ...edges, unit }).catch((error) => tell("Set a band: not done", problem(error)));
   }
 
   function draw(isSetting = false) {

@@ -132,7 +132,7 @@ export function spectrum(title, curve, view, chosen, { onpick, bands }) {
       `${frequency.text(hertz[place])}${hasOrders ? ` (${orders(place)})` : ""}: ${amplitude.text(heights[place])}`;
     fill(
       readout,
-      tallest.length > 0 && ["Tallest line: ", h("b", reading(tallest[0]))],
+      tallest.length > 0 && ["Tallest line in view: ", h("b", reading(tallest[0]))],
       h(
         "span.small",
         joined(

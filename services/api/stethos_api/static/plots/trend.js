@@ -3,6 +3,7 @@
 import { literal, localTime } from "./plot.js";
 
 const FEW_POINTS = 40;
+const TICK_WIDTH_PX = 80;
 const HOVER = "%{x|%e %b %Y, %H:%M:%S}: %{y:.3g}<extra></extra>";
 // A pause this many times longer than those beside it, and wide enough to see, is drawn as a gap.
 const GAP = { ratio: 4, share: 0.02 };
@@ -73,7 +74,7 @@ export function trendFigure({ time, series, title, worse, range, limits, marks, 
     (place) => times.length <= FEW_POINTS || (line[place - 1] == null && line[place + 1] == null),
   );
   const shownMarks = marks.filter((mark) => Date.parse(mark.time) >= times[0]);
-  return (colours) => {
+  return (colours, width) => {
     const { shapes, annotations } = limitMarks(limits, colours);
     const upright = ({ time: at, severity }) => ({
       type: "line",
@@ -114,6 +115,8 @@ export function trendFigure({ time, series, title, worse, range, limits, marks, 
       ],
       x: {
         type: "date",
+        tickangle: 0,
+        nticks: Math.floor(width / TICK_WIDTH_PX),
         range: times.length < 2 ? aroundOne(times[0]) : undefined,
         title: `Time (${Intl.DateTimeFormat().resolvedOptions().timeZone})`,
       },
