@@ -76,6 +76,13 @@ class Client:
         body, query = Path(path).read_bytes(), {"dry_run": dry_run, "replace": replace}
         return self._api.request("POST", route("assets", "import"), query, content=body).json()
 
+    def upload_model(self, path: Path | str, *, name: str | None = None) -> Json:
+        """`path` is a bundle's zip file. Uploading it again changes nothing."""
+        content, headers = Path(path).read_bytes(), {"Content-Type": "application/zip"}
+        return self._api.request(
+            "POST", "/v1/models", {"name": name}, content=content, headers=headers
+        ).json()
+
     def send(
         self,
         source: Any,

@@ -69,7 +69,9 @@ class ReadOptions:
     scale: Annotated[float, AfterValidator(_check_scale)] | None = option(
         "--scale", "FACTOR", "Multiplies volts, counts or WAV samples to give the unit."
     )
-    sheet: Name | None = option("--sheet", "NAME", "The sheet of a workbook, or the file of a zip, to read.")
+    sheet: Name | None = option(
+        "--sheet", "NAME", "The sheet of a workbook, file of a zip or topic of a bag."
+    )
     decimal: Literal[".", ","] | None = option(
         "--decimal", ".|,", "The decimal mark, where 1,234 could be read in two ways."
     )
