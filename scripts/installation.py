@@ -14,6 +14,7 @@ from scripts.requirements import (
     IS_ROOT,
     KAFKA_JARS,
     OIDC_PROVIDER,
+    OPEN62541_HEADER,
     TIMESCALE_ROOT,
     TOOLS,
     install_log,
@@ -36,7 +37,8 @@ def install() -> list[str]:
         return [f"anything: {error}. Set STETHOS_STACK_CACHE to a folder that you can write to"]
     with lock, ThreadPoolExecutor(len(RECIPES)) as pool:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        return [failure for failure in [_install_packages(), *pool.map(_install_once, RECIPES)] if failure]
+        failures = [_install_packages(), *pool.map(_install_once, RECIPES), _install_open62541()]
+        return [failure for failure in failures if failure]
 
 
 def _install_packages() -> str | None:
@@ -74,6 +76,22 @@ def _install_once(folder: Path) -> str | None:
         return f"{title}: {error}"
     (folder / ".installed").touch()
     install_log(folder).unlink(missing_ok=True)
+    return None
+
+
+def _install_open62541() -> str | None:
+    """Debian 13 is the first release that packages it, so it goes beside TimescaleDB, with a compiler."""
+    if not is_installed(TIMESCALE_ROOT) or OPEN62541_HEADER.exists():
+        return None
+    print("installing open62541", flush=True)
+    apt_get = ("chroot", TIMESCALE_ROOT, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get")
+    try:
+        _download(*apt_get, "update")
+        _download(
+            *apt_get, "install", "-y", "--no-install-recommends", "gcc", "libc6-dev", "libopen62541-1.4-dev"
+        )
+    except (RuntimeError, subprocess.TimeoutExpired) as error:
+        return f"open62541: {error}"
     return None
 
 

@@ -13,6 +13,7 @@ KAFKA_JARS = CACHE / "kafka"
 TIMESCALE_ROOT = CACHE / "timescaledb"
 TOOLS = CACHE / "tools"
 OIDC_PROVIDER = CACHE / "oidc"
+OPEN62541_HEADER = TIMESCALE_ROOT / "usr/include/open62541/server.h"
 
 DEBIAN_PACKAGE_OF = {
     "chromium": "chromium",
@@ -134,11 +135,16 @@ def _lacking_mounts() -> list[str]:
     return []
 
 
+def _lacking_open62541() -> list[str]:
+    return [] if OPEN62541_HEADER.exists() else ["Nothing has installed open62541 yet: `make test` does"]
+
+
 _CHECKS = {
     "kafka": lambda: _lacking_download(KAFKA_JARS, runs_on=("java",)),
     "timescaledb": lambda: _lacking_root() or _lacking_download(TIMESCALE_ROOT),
     "redis": lambda: _lacking_programs("redis-server"),
     "oidc-provider": lambda: _lacking_download(OIDC_PROVIDER, runs_on=("node",)),
+    "open62541": lambda: lacking("timescaledb") or _lacking_open62541(),
     "root": _lacking_root,
     "mounts": lambda: _lacking_root() or _lacking_mounts(),
 }
