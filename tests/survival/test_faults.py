@@ -67,7 +67,7 @@ def suffer(planned, *replicas, per_second=50):
 
 def assert_as_if_undisturbed(database, count, folder):
     expected = workload.undisturbed(count, folder / "undisturbed")
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 60 + FAULTS
     while (found := workload.outcome(database)) != expected and time.monotonic() < deadline:
         time.sleep(0.5)
     for name, values in expected.items():
