@@ -11,7 +11,7 @@ from stethos.pipeline.topology import REASONING, TOPOLOGY, Inputs, flow
 from stethos_common.assessments import Assessment
 from stethos_common.clock import now_us
 from stethos_common.dead_letters import DeadLetter
-from stethos_common.errors import Overloaded, Unavailable
+from stethos_common.errors import Overloaded, StageStopped, Unavailable
 from stethos_common.stages import Classifiers, Node
 from stethos_common.topics import ASSESSMENTS, BLOCKS, WINDOWS
 from stethos_common.windows import Origin, Telemetry, Window
@@ -100,7 +100,7 @@ class EmbeddedRunner:
             self._troubles.end(stage_stopped(node.name))
         elif letters:
             self._troubles.begin(stage_stopped(node.name), str(flood))
-            raise Unavailable(str(flood))
+            raise StageStopped(str(flood))
         return letters
 
 

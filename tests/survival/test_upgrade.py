@@ -23,6 +23,7 @@ from tests.survival.deliveries import assert_everything_is_delivered
 __test__ = bool(os.environ.get("STETHOS_TEST_FAULTS"))
 
 FIRST_RELEASE = "0c5acf0"
+DROPPED = ("certifi", "httpcore", "httpx", "pyjwt")
 # With each old service at work both beside the new database and beside new neighbours, in two orders.
 ORDERS = {"upstream first": processes.SERVICES, "downstream first": processes.SERVICES[::-1]}
 
@@ -33,6 +34,9 @@ def released(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     run("git", "-C", Path(__file__).parents[2], "archive", "--output", folder / "source.tar", FIRST_RELEASE)
     run("tar", "-xf", folder / "source.tar", "-C", folder)
+    # The libraries of that release which this one has dropped.
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--constraint", folder / "constraints.txt"]
+    run(*pip, "--target", folder / "libs" / "dropped", "--no-deps", *DROPPED)
     path = {"PYTHONPATH": ":".join(map(str, [folder, *folder.glob("libs/*"), *folder.glob("services/*")]))}
     python = [sys.executable, "-P", "-c"]
     where = [*python, "import stethos_store; print(stethos_store.__file__)"]

@@ -23,3 +23,7 @@ class Unavailable(RuntimeError):
 
 class Overloaded(Unavailable):
     """The pipeline is too far behind to accept more for now."""
+
+
+class StageStopped(Unavailable):
+    """Every message fails in one stage, and these did too. Other messages may yet succeed."""

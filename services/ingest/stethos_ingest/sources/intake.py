@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 from msgspec.structs import replace
 
 from stethos_common.clock import now_us
-from stethos_common.errors import BadInput, Unavailable
+from stethos_common.errors import BadInput, StageStopped, Unavailable
 from stethos_common.windows import Telemetry, Window
 from stethos_ingest.clocks import check_times
 from stethos_ingest.gateway import Gateway
@@ -73,11 +73,11 @@ class Intake:
 
         `batch` is read off the event loop. `is_live` is False for data that was recorded earlier.
         """
-        return await self._take(batch, self.patiently, is_live)
+        return await self._take(batch, is_live=is_live, may_refuse=False)
 
     async def take_or_refuse(self, batch: Iterable[Received]) -> list[Entry]:
         """Like `take`, but raises `Unavailable` in an outage."""
-        return await self._take(batch, lambda work: work(), True)
+        return await self._take(batch, is_live=True, may_refuse=True)
 
     async def patiently(self, work: Callable[[], Awaitable[Result]]) -> Result:
         state = self.link.state
@@ -99,18 +99,18 @@ class Intake:
     async def remember(self, key: str, value: Any) -> None:
         await self.platform.database.run_write(positions.save, self.link.name, key, value)
 
-    async def _take(
-        self,
-        batch: Iterable[Received],
-        attempt: Callable[[Callable[[], Awaitable[None]]], Awaitable[None]],
-        is_live: bool,
-    ) -> list[Entry]:
+    async def _take(self, batch: Iterable[Received], *, is_live: bool, may_refuse: bool) -> list[Entry]:
+        async def attempt(work: Callable[[], Awaitable[None]]) -> None:
+            await (work() if may_refuse else self.patiently(work))
+
         started_us = now_us()
         entries = await asyncio.to_thread(lambda: [Entry(received) for received in batch])
         await attempt(lambda: self._add_context(entries, is_live))
         await self._points.save()
         await attempt(
-            lambda: self._accept([entry for entry in entries if entry.messages and not entry.error])
+            lambda: self._accept(
+                [entry for entry in entries if entry.messages and not entry.error], may_refuse
+            )
         )
         for entry in entries:
             if entry.error:
@@ -154,20 +154,21 @@ class Intake:
             if named.sensor:
                 asset.sensor(named.sensor)
 
-    async def _accept(self, entries: Sequence[Entry]) -> None:
+    async def _accept(self, entries: Sequence[Entry], may_refuse: bool) -> None:
         """The gateway takes all or nothing, so a refused batch is halved until the culprit is alone."""
         if not entries:
             return
         try:
             await self.gateway.accept([message for entry in entries for message in entry.messages])
-        except Unavailable:
-            raise
         except Exception as error:
+            # To wait on a stopped stage would hold up the source's later messages, which may succeed.
+            if isinstance(error, Unavailable) and (may_refuse or not isinstance(error, StageStopped)):
+                raise
             if len(entries) == 1:
                 entries[0].error = error
                 return
-            await self._accept(entries[: len(entries) // 2])
-            await self._accept(entries[len(entries) // 2 :])
+            await self._accept(entries[: len(entries) // 2], may_refuse)
+            await self._accept(entries[len(entries) // 2 :], may_refuse)
 
     async def _set_aside(self, entry: Entry, error: Exception) -> None:
         payload = entry.payload[:DEAD_LETTER_BYTES]
