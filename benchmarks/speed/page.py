@@ -9,6 +9,7 @@ A page is opened by loading its address, and is open once it is painted with not
 import argparse
 import statistics
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from stethos_alarms.life_cycle import transition
 from stethos_alarms.silence import Contact
 from stethos_common.assets import AssetSpec
 from stethos_common.clock import DAY_US, SECOND_US, now_us
-from stethos_common.summaries import FINE_SPAN_US, Latest, Rollup
+from stethos_common.summaries import COARSE_SPAN_US, FINE_SPAN_US, Latest, Rollup
 from stethos_common.vocabulary import Severity, State
 from stethos_knowledge.records import Record
 from stethos_store import alarms, contacts, history, maintenance, registry, rollups
@@ -28,6 +29,7 @@ from tests.browser import Tab, chromium
 from tests.builders import assessment, observation
 
 TARGET_S = 1.0
+REPORT, REPORT_TARGET_S = "The plant's report", 5.0
 SENSORS = ("de", "nde", "gearbox")
 ALARMED_EVERY = 10
 INDICATORS = ("rms", *(f"indicator_{number}" for number in range(11)))
@@ -98,6 +100,20 @@ def write_plant(folder: Path, assets: int) -> None:
             maintenance.save(connection, Record(alarm_id=f"repair-{number}", asset=asset, **repaired, **work))
 
         names = [f"{channel}/{name}" for channel in "xyz" for name in INDICATORS]
+        # The two days whose health the report compares, for every sensor.
+        usual = dict.fromkeys(names, (0.8, 1.0)) | {"health": (90.0, 100.0)}
+        days = [
+            now - back * DAY_US - span_us for back in (0, 7) for span_us in range(0, DAY_US, COARSE_SPAN_US)
+        ]
+        tracks = [(f"pump-{number}", name) for number in range(1, assets) for name in SENSORS]
+        rollups.add(
+            connection,
+            [
+                Rollup(asset=asset, sensor=name, start_us=us, extremes=usual)
+                for asset, name in tracks
+                for us in days
+            ],
+        )
         starts = range(now - 364 * DAY_US, now - FINE_SPAN_US, FINE_SPAN_US)
         year = []
         for start_us, levels in zip(starts, rng.uniform(0.9, 1.1, (len(starts), len(names))), strict=True):
@@ -143,6 +159,9 @@ def measure(tab: Tab) -> dict[str, float]:
         times_ms[name] = page.evaluate(SETTLED)
         expect(page.locator(".problem")).to_have_count(0)
     page.context.close()
+    started = time.perf_counter()
+    tab.deployment.api.get("/v1/report").raise_for_status()
+    times_ms[REPORT] = 1000 * (time.perf_counter() - started)
     return times_ms
 
 
@@ -161,8 +180,9 @@ def main() -> None:
     for name in runs[0]:
         times_s = [run[name] / 1000 for run in runs]
         median_s = statistics.median(times_s)
-        verdict = "under" if median_s < TARGET_S else "OVER"
-        print(f"{name:32} median {median_s:.2f} s, slowest {max(times_s):.2f} s: {verdict} {TARGET_S:g} s")
+        target_s = REPORT_TARGET_S if name == REPORT else TARGET_S
+        verdict = "under" if median_s < target_s else "OVER"
+        print(f"{name:32} median {median_s:.2f} s, slowest {max(times_s):.2f} s: {verdict} {target_s:g} s")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,11 @@ def test_an_asset_is_neither_overwritten_nor_brought_back(plant):
     assert mine.status_code == 412
     assert mine.json()["detail"].startswith("the asset pump was changed by admin after you opened it")
     assert api.delete(address, headers=building_on(opened)).status_code == 412
+    assert api.post(f"{address}/out-of-service", headers=building_on(opened)).status_code == 412
     assert api.get(address).json() == theirs.json()
+    api.post(f"{address}/out-of-service", json={"duration_s": 60}).raise_for_status()
+    assert api.post(f"{address}/out-of-service", headers=building_on(theirs)).status_code == 412
+    theirs = api.get(address)
 
     assert api.delete(address, headers={"If-Match": f"W/{theirs.headers['ETag']}"}).status_code == 204
     assert "was deleted" in api.put(address, json=PUMP, headers=building_on(theirs)).json()["detail"]

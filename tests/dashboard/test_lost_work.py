@@ -167,6 +167,7 @@ def test_an_import_shows_what_will_change_and_then_what_did(tab, server):
     tab.press("OK")
     assert server.api.get("/v1/assets/listed-101").json()["sensors"]["de"]["bearing"] == "6205"
 
+    expect(page.get_by_text("History is kept for")).to_be_visible()
     tab.fill(search="north LISTED")
     expect(page.locator("tbody td:first-child a")).to_have_text(["listed-13", "listed-101"])
     tab.expect_refusals(412)

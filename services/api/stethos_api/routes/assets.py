@@ -20,6 +20,8 @@ from stethos_runtime.web.dependencies import Admin, Operator, Shared, Viewer
 from stethos_runtime.web.responses import Json
 from stethos_store import alarms, audit, registry
 
+CHANGES = ("asset_declared", "asset_deleted", "out_of_service", "returned_to_service")
+
 router = APIRouter(prefix="/v1/assets", tags=["assets"])
 
 
@@ -53,16 +55,15 @@ def _view(row: sa.Row[Any]) -> dict[str, Any]:
 def _stored(connection: sa.Connection, asset: str) -> Json:
     registry.get(connection, asset)
     [row] = registry.declarations(connection, [asset])
-    return versioned(_view(row), row.spec)
+    return versioned(_view(row), row._asdict())
 
 
 def _lock_declaration(connection: sa.Connection, asset: str, expected: Precondition) -> dict[str, Any] | None:
     registry.lock(connection)
     alarms.lock_latest(connection, [asset])  # Before the registry's rows, as everywhere: no deadlock.
-    stored = next((row.spec for row in registry.declarations(connection, [asset])), None)
-    author = audit.last_actor(connection, ["asset_declared", "asset_deleted"], asset=asset)
-    expected.check(stored, f"the asset {asset}", by=author)
-    return stored
+    stored = next((row._asdict() for row in registry.declarations(connection, [asset])), None)
+    expected.check(stored, f"the asset {asset}", by=audit.last_actor(connection, CHANGES, asset=asset))
+    return stored["spec"] if stored else None
 
 
 @router.get("")
@@ -121,23 +122,33 @@ def relearn(asset: Identifier, platform: Shared, caller: Operator, body: Relearn
 
 @router.post("/{asset}/out-of-service")
 def take_out_of_service(
-    asset: Identifier, platform: Shared, caller: Operator, body: OutOfService | None = None
+    asset: Identifier,
+    platform: Shared,
+    caller: Operator,
+    expected: Expected,
+    body: OutOfService | None = None,
 ) -> Json:
     """Its windows are still assessed and stored, but raise nothing. Without an end, it must be returned."""
-    return _set_service(platform, caller, asset, body, (body or OutOfService()).order())
+    return _set_service(platform, caller, asset, expected, body, (body or OutOfService()).order())
 
 
 @router.post("/{asset}/return-to-service")
 def return_to_service(
-    asset: Identifier, platform: Shared, caller: Operator, body: Remark | None = None
+    asset: Identifier, platform: Shared, caller: Operator, expected: Expected, body: Remark | None = None
 ) -> Json:
-    return _set_service(platform, caller, asset, body, SetService(False))
+    return _set_service(platform, caller, asset, expected, body, SetService(False))
 
 
 def _set_service(
-    platform: Platform, caller: Caller, asset: str, body: Remark | None, order: SetService
+    platform: Platform,
+    caller: Caller,
+    asset: str,
+    expected: Precondition,
+    body: Remark | None,
+    order: SetService,
 ) -> Json:
     with platform.database.write() as connection:
+        _lock_declaration(connection, asset, expected)
         if registry.get(connection, asset).out_of_service != order.out_of_service or order.until_us:
             note, url = body.note if body else None, platform.settings.url
             alarms.set_asset_service(connection, asset, order, public_url=url, actor=caller.name, note=note)

@@ -1,12 +1,12 @@
 // The declared assets.
 
-import { everyItem, path } from "../api.js";
+import { everyItem, get, path } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, joined, number, words } from "../format.js";
 import { input } from "../parts/forms.js";
 import { importDialog } from "../parts/import-dialog.js";
 import { card, sectionHeading, table, twoLines } from "../parts/layout.js";
-import { empty, watched } from "../parts/states.js";
+import { empty, loaded, watched } from "../parts/states.js";
 import { assetLink } from "../parts/tables.js";
 import { remember } from "../router.js";
 import { byName, hasWords } from "../searching.js";
@@ -38,6 +38,11 @@ const importList = () =>
     hint: "CSV, with a row for each asset or sensor, and columns such as asset, name, kind, rpm, sensor, unit and bearing.",
     replacing: "Also remove from a listed asset whatever its rows leave out",
   });
+
+/** A warning, once history is kept for less long than it is set to be. */
+function historyOutlook({ summary, days, whole_days: wholeDays, outgrows_cap: outgrowsCap }) {
+  return h(wholeDays < days || outgrowsCap ? "p.problem" : "p.small", summary);
+}
 
 export default function assets({ query }) {
   const list = h("div.region");
@@ -75,5 +80,6 @@ export default function assets({ query }) {
     sectionHeading("Set-up", may("admin") && actions),
     h("div.filters", input("Search", "search", { type: "search", placeholder, value: search, oninput })),
     watched(() => everyItem("v1/assets"), update, { everyS: 60 }),
+    loaded(() => get("v1/history"), historyOutlook),
   ];
 }
