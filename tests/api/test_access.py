@@ -143,6 +143,14 @@ def test_every_route_refuses_a_parameter_that_it_does_not_read(server, routes):
     assert "asset, status, severity, open" in server.api.get("/v1/alarms?state=closed").json()["detail"]
 
 
+def test_no_route_refuses_a_parameter_that_it_describes(server):
+    for path, methods in server.api.get("/openapi.json").json()["paths"].items():
+        for method, described in methods.items():
+            query = {each["name"]: "x" for each in described.get("parameters", ()) if each["in"] == "query"}
+            answer = server.api.request(method, re.sub(r"\{.*?\}", "nobody", path), params=query)
+            assert "unknown parameter" not in answer.text, path
+
+
 def test_no_key_is_stored_or_logged(server):
     live = new_key(server, "viewer")
     assert call(server, "GET", "/v1/me", live["key"]).json()["name"] == "a viewer"

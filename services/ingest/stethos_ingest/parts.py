@@ -29,6 +29,7 @@ KINDS = {
     "mqtt": "stethos_ingest.sources.mqtt:MqttSource",
     "sparkplug": "stethos_ingest.sources.sparkplug:SparkplugSource",
     "opcua": "stethos_ingest.sources.opcua:OpcUaSource",
+    "modbus": "stethos_ingest.sources.modbus:ModbusSource",
     "websocket": "stethos_ingest.sources.websocket:WebSocketSource",
     "folder": "stethos_ingest.sources.folder:FolderSource",
     "kafka": "stethos_ingest.sources.kafka:KafkaSource",
