@@ -1,8 +1,15 @@
 """The errors that every interface knows how to present."""
 
+LONGEST_MESSAGE = 2000
+
 
 class BadInput(ValueError):
     """The user's input is wrong. The message says what, where and what to do: exit status 2, or a 4xx."""
+
+    def __str__(self) -> str:
+        """Input that it quotes can be of any length. Where and what to do stand at its ends."""
+        text, half = super().__str__(), LONGEST_MESSAGE // 2
+        return text if len(text) <= LONGEST_MESSAGE else f"{text[: half - 3]} … {text[-half:]}"
 
 
 class NotFound(BadInput):
