@@ -23,7 +23,7 @@ from tests.survival.deliveries import assert_everything_is_delivered
 __test__ = bool(os.environ.get("STETHOS_TEST_FAULTS"))
 
 FIRST_RELEASE = "0c5acf0"
-DROPPED = ("certifi", "httpcore", "httpx", "pyjwt")
+DROPPED = ("certifi", "httpcore", "httpx", "plotly", "pyjwt")
 # With each old service at work both beside the new database and beside new neighbours, in two orders.
 ORDERS = {"upstream first": processes.SERVICES, "downstream first": processes.SERVICES[::-1]}
 
