@@ -22,6 +22,7 @@ from stethos_diagnosis.baselines.learning_hold import hold_after
 from stethos_diagnosis.baselines.regimes import Regime, Regimes
 from stethos_diagnosis.checks import judge, run_rules
 from stethos_diagnosis.checks.signal import note_channels, unheard_channels
+from stethos_diagnosis.checks.snapshots import SnapshotTally, add_up
 from stethos_diagnosis.checks.user_limits import failed_at_rest
 from stethos_diagnosis.checks.velocity import VELOCITY
 from stethos_diagnosis.corroboration import offer_support, supported, withdraw_support
@@ -84,6 +85,7 @@ class WaveformState(Struct, frozen=True, array_like=True):
     quiet_since_us: int | None = None
     """Since when it has seemed stopped while it was said to run."""
     repeats: Repeats = Repeats()
+    snapshots: SnapshotTally = SnapshotTally()
 
     def limit(self, baseline: Baseline) -> float:
         if self.anomalous >= LONG_ANOMALY:
@@ -101,6 +103,7 @@ class _WindowResult(NamedTuple):
     predictions: Predictions = Predictions()
     between: Between | None = None
     """Where the baseline was made from those of other speeds and loads."""
+    snapshots: SnapshotTally = SnapshotTally()
     knocked: bool = False
     problems: tuple[SensorProblem, ...] = ()
     is_too_quiet: bool = False
@@ -127,7 +130,9 @@ def assess_window(features: Features, state: AssetState, classifiers: Classifier
     late, is_new = arrival.late, arrival.resend is not Resend.KNOWN
     regimes = Regimes(state, sensor, profile.relearn_count)
     note_channels(features, state)
-    result = _judge_window(features, regimes, memory, state, classifiers)
+    # The snapshots that came after a late one say nothing of it.
+    recalled = replace(memory, snapshots=SnapshotTally()) if late else memory
+    result = _judge_window(features, regimes, recalled, state, classifiers)
     if FROZEN in arrival.problems:
         result = _frozen(result)
     verdict = result.verdict
@@ -286,7 +291,8 @@ def _judge_window(
             )
         if baseline.standstill and comparison.rise_db > STOP_DROP_DB:
             baseline = comparison = learned = None
-    results = run_rules(features, learned) + unheard_channels(features, state)
+    results, snapshots = add_up(run_rules(features, learned), features, memory.snapshots)
+    results = results + unheard_channels(features, state)
     faults = {finding.fault for each in results for finding in each.findings}
     is_faint = is_still(features) and (not baseline or bank.greatest_fall_db(baseline, seen) >= FAINT_DROP_DB)
     if is_faint and faults <= {Fault.OVER_LIMIT}:
@@ -313,7 +319,9 @@ def _judge_window(
         results += change.not_compared(results, has_learned=regimes.has_learned)
     verdict = conclude([*results, *predictions.results], comparison and round(comparison.score, 3))
     state_now = State.ASSESSED if baseline else State.LEARNING
-    return _WindowResult(state_now, verdict, seen, regime, baseline, comparison, predictions, between)
+    return _WindowResult(
+        state_now, verdict, seen, regime, baseline, comparison, predictions, between, snapshots
+    )
 
 
 def _baseline_name(result: _WindowResult) -> str | None:
@@ -328,6 +336,8 @@ def _regime_name(result: _WindowResult) -> str | None:
 
 
 def _is_remnant(features: Features, memory: WaveformState) -> bool:
+    if features.sent_spectrum:
+        return False
     fewest_us = min(MIN_WINDOW_SAMPLES / features.sample_rate_hz, SHORTEST_SLOW_SNAPSHOT_S) * SECOND_US
     is_short = features.end_us - features.start_us < max(REMNANT_SHARE * memory.length_us, fewest_us)
     return is_short or not (features.channels or features.sensor_problems)
@@ -446,6 +456,7 @@ def _advance(
         learning_hold=learning_hold,
         trend=trend,
         knocks_left=0,
+        snapshots=result.snapshots,
     )
 
 

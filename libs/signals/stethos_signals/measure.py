@@ -17,6 +17,7 @@ from stethos_signals.current import measure_supply
 from stethos_signals.declared_bands import band_indicators
 from stethos_signals.indicators import normalised, statistics, velocity_rms_mm_s
 from stethos_signals.quality import bridge_blanks, find_problems, without_codes
+from stethos_signals.race_lines import measure_races
 from stethos_signals.spectrum import TINY, Spectrum, transform
 from stethos_signals.speed import is_speed_unknown
 from stethos_signals.velocity import measure_velocity
@@ -147,6 +148,7 @@ def _with_vibration(measured: Features, window: Window, signals: Signals) -> Fea
     combs = measure_combs(
         vibration.spectrum, quantities, scales, window.profile, shaft_hz=shaft_hz, is_speed_found=is_found
     )
+    races = measure_races(vibration.spectrum, window.profile, shaft_hz=shaft_hz or 0, is_speed_found=is_found)
     rpm = 60 * shaft_hz if shaft_hz and is_found else window.rpm
     judged_velocities = measure_velocity(signals.spectrum, quantities, scales, rpm=window.rpm)
     channels = []
@@ -168,6 +170,7 @@ def _with_vibration(measured: Features, window: Window, signals: Signals) -> Fea
                 band_levels_db=bands_db[row],
                 envelope_peaks=vibration.envelope_peaks[row],
                 bursts=vibration.bursts[row],
+                races=races[row],
                 levels=combs[row].levels,
                 floors=combs[row].floors,
                 blows=combs[row].blows,

@@ -10,6 +10,8 @@ from stethos_signals.spectrum import TINY
 # Noise passes this in one bin of a thousand.
 FAINTEST_PEAK_DB = 10.0
 MOST_PEAKS = 48
+# Fewer impacts in a window make no line.
+FEWEST_IMPACTS = 8
 
 
 @functools.lru_cache(maxsize=256)

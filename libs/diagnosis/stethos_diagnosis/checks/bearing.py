@@ -14,12 +14,13 @@ from stethos_common.windows import MIN_REVOLUTIONS
 from stethos_diagnosis.checks.ball_bursts import ball_bursts
 from stethos_diagnosis.checks.defects import NEEDED_DB, Suspect, suspects
 from stethos_diagnosis.checks.families import LOWEST_IMPACT_RATE_HZ
-from stethos_diagnosis.checks.rhythms import FEWEST_IMPACTS, Envelope
+from stethos_diagnosis.checks.rhythms import Envelope
 from stethos_diagnosis.checks.rule import UNPROVEN, Learned, finding, grade, vibration_channels
 from stethos_diagnosis.checks.typed_speed import also_in_hertz
 from stethos_diagnosis.machine.bearing_defects import USUAL_ORDERS, Defect
 from stethos_diagnosis.machine.kinematics import Kinematics
 from stethos_diagnosis.results import CheckResult, Subject, Threshold
+from stethos_signals.peaks import FEWEST_IMPACTS
 
 EVIDENCE = Threshold(NEEDED_DB, "dB", "sound bearings' tones have few harmonics")
 # Depth of modulation at which a defect is moderate, and major: impacts then rule their band.
@@ -119,7 +120,7 @@ def _findings(envelope: Envelope, own: list[Suspect], features: Features) -> lis
     has_turns = envelope.machine.shaft_hz * features.duration_s >= FEW_TURNS
     is_open = has_turns and all(each.fault == Fault.BEARING_CAGE for each, _ in found)
     if is_open and (bursts := ball_bursts(envelope)):
-        found.append((_placed(*bursts, features.profile), None))
+        found.append((placed(*bursts, features.profile), None))
     return found
 
 
@@ -158,10 +159,10 @@ def _finding(suspect: Suspect, envelope: Envelope, features: Features) -> Findin
     is_doubtful = suspect.rival or is_estimated or is_stray or abs(features.speed_drift) > ROLLING_SLIP
     is_sure = rhythm.depth >= SEVERITY_DEPTHS[0] and suspect.pattern.fault is not Fault.BEARING_CAGE
     most = 0.99 if is_sure and not is_doubtful else UNPROVEN
-    severity = _severity(channel, rhythm.depth, machine.shaft_hz)
+    severity = severity_of(channel, rhythm.depth, machine.shaft_hz)
     found = finding(suspect.pattern.fault, channel, severity, evidence, rhythm.hz, suspect.margin, most=most)
     symptoms = dict.fromkeys((suspect.pattern.symptom, *(each.pattern.symptom for each in suspect.defects)))
-    return _placed(replace(found, symptoms=tuple(symptoms)), suspect.defects, features.profile)
+    return placed(replace(found, symptoms=tuple(symptoms)), suspect.defects, features.profile)
 
 
 def _account(suspect: Suspect, envelope: Envelope, profile: Profile) -> str:
@@ -170,26 +171,26 @@ def _account(suspect: Suspect, envelope: Envelope, profile: Profile) -> str:
         if math.isinf(envelope.machine.speed_error):
             return ". The drive's speed is unknown: give it to have the damaged part named"
         others = "".join(
-            f". {_frequency(each, profile)}, which fits too" for each in suspect.rhythm.defects[:1]
+            f". {describe_frequency(each, profile)}, which fits too" for each in suspect.rhythm.defects[:1]
         )
         return f", in step with no shaft. Give the bearing's orders to have the damaged part named{others}"
     first, *rivals = suspect.defects
     account = ""
     if first in suspect.rhythm.modulated:
         account = f", with sidebands at {'cage' if first.source.kind is SourceKind.BALL else 'shaft'} speed"
-    account += f". {_frequency(first, profile)}"
-    account += "".join(f". {_frequency(each, profile)}, which fits too" for each in rivals)
+    account += f". {describe_frequency(first, profile)}"
+    account += "".join(f". {describe_frequency(each, profile)}, which fits too" for each in rivals)
     if suspect.pattern.fault is Fault.BEARING_DEFECT and not rivals:
         account += ", but the sidebands do not bear that part out"
     return account
 
 
-def _frequency(defect: Defect, profile: Profile) -> str:
+def describe_frequency(defect: Defect, profile: Profile) -> str:
     whose = f" of {defect.source.shaft} {defect.source.part}" if profile.shafts else ""
     return f"The {defect.pattern.name} defect frequency{whose} is {defect.order:.2f} × speed"
 
 
-def _placed(found: Finding, defects: tuple[Defect, ...], profile: Profile) -> Finding:
+def placed(found: Finding, defects: tuple[Defect, ...], profile: Profile) -> Finding:
     """In a declared train, with its shaft, and with its bearing where only one can be meant.
 
     The part that a channel declares stays, unless another bearing is meant.
@@ -206,7 +207,7 @@ def _placed(found: Finding, defects: tuple[Defect, ...], profile: Profile) -> Fi
     return replace(found, shaft=shaft, part=part)
 
 
-def _severity(channel: ChannelFeatures, depth: float, shaft_hz: float) -> Severity:
+def severity_of(channel: ChannelFeatures, depth: float, shaft_hz: float) -> Severity:
     severity, unit = grade(depth, SEVERITY_DEPTHS), UNITS[channel.channel.unit]
     if unit.quantity is not Quantity.ACCELERATION:
         return severity

@@ -93,7 +93,7 @@ def _suspect(rhythm: Rhythm, envelope: Envelope, has_unknown: bool) -> Suspect |
         return None
     is_modulated = any(each in rhythm.modulated for each in defects)
     peak, source = rhythm.family.fundamental, rhythm.sound_source
-    is_hum = envelope.lines.follows_mains(peak)
+    is_hum = envelope.lines.follows_mains(rhythm.hz)
     rival = source.label if source else "mains" if is_hum else None
     objection = None
     if source and _strikes_here(source) and not is_modulated:

@@ -112,9 +112,9 @@ class Lines:
         miss_hz = abs(math.remainder(frequency_hz, rate_hz))
         return frequency_hz > rate_hz / 2 and miss_hz < self._match_error_hz(frequency_hz)
 
-    def follows_mains(self, peak: Peak) -> bool:
+    def follows_mains(self, frequency_hz: float) -> bool:
         """Magnetic pull and the spikes of a rectifier or drive come once or twice in each cycle."""
-        return any(is_hum(peak.frequency_hz / k, resolution_hz=self.resolution_hz / k) for k in (2, 1))
+        return any(is_hum(frequency_hz / k, resolution_hz=self.resolution_hz / k) for k in (2, 1))
 
     def harmonics(self, fundamental: Peak) -> list[Peak]:
         found, rate_hz = [], fundamental.frequency_hz

@@ -88,7 +88,7 @@ def _finding(channel: ChannelFeatures, features: Features) -> Finding | None:
     if _is_a_shafts(rhythm, shaft_hz):
         symptom = Symptom.BLOW_PER_TURN
         cause = "They keep step with a shaft: look for a rub, a loose part or a broken tooth"
-    elif envelope.lines.follows_mains(rhythm.family.fundamental):
+    elif envelope.lines.follows_mains(rhythm.hz):
         symptom = Symptom.TWICE_SUPPLY
         cause = "They keep step with the mains: look for a loose stator, or for pickup in the sensor's cable"
     elif features.profile.bearing and shaft_hz:
@@ -105,7 +105,7 @@ def _finding(channel: ChannelFeatures, features: Features) -> Finding | None:
 def _is_sound(rhythm: Rhythm, envelope: Envelope) -> bool:
     """Gears, vanes and belts have checks of their own, and electrical spikes are no damage."""
     peak, source = rhythm.family.fundamental, rhythm.sound_source
-    is_spike = peak.carrier_db < RINGING_DB and envelope.lines.follows_mains(peak)
+    is_spike = peak.carrier_db < RINGING_DB and envelope.lines.follows_mains(rhythm.hz)
     return is_spike or bool(source and source.kind in STRIKING)
 
 

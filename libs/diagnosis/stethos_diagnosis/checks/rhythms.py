@@ -18,12 +18,11 @@ from stethos_common.windows import DEFAULT_WINDOW_S, LONGEST_DEFAULT_WINDOW_S, M
 from stethos_diagnosis.checks.families import Family, Lines, excess_db, is_over_chance
 from stethos_diagnosis.machine.bearing_defects import Defect
 from stethos_diagnosis.machine.kinematics import Kinematics
+from stethos_signals.peaks import FEWEST_IMPACTS
 from stethos_signals.speed import STATED_SPEED_ERROR
 
 # A line needs this much over chance to lead a family, and a family this much evidence to be told of.
 FAINTEST_LEAD_DB, FAINTEST_RHYTHM_DB = 3.0, 9.0
-# Fewer impacts in a window make no line.
-FEWEST_IMPACTS = 8
 # Noise alone gives a few of the many places of sidebands a line, but hardly this much over chance in all.
 FAINTEST_SIDEBANDS_DB = 8.0
 # Sidebands have four times as many places as harmonics to fall on by chance, and never count for more.
