@@ -41,6 +41,9 @@ def detached(reason: str, running: str, channel: str | None = None) -> SensorPro
 
 def is_still(features: Features, *, margin: float = 1.0) -> bool:
     """Faint on every channel, with no sign of a turning shaft or a live supply."""
+    if features.sent_spectrum == "envelope":
+        # A smooth bearing's envelope is as faint as a still machine's.
+        return False
     return features.speed_source in (None, "stated") and all(
         each.base_rms < margin * STILL_RMS.get(each.quantity, 0) or _is_bare_noise(each)
         for each in features.channels
