@@ -109,12 +109,12 @@ def _rounding_rms(centred: np.ndarray) -> np.ndarray:
 
 
 def band_envelopes(centred: np.ndarray, spectrum: Spectrum, bank: Bank) -> tuple[np.ndarray, np.ndarray]:
-    """Each band's envelope over its mean, less 1, shape (channels, bands, samples); and each view's
+    """Each band's envelope, in a scale of its own, shape (channels, bands, samples); and each view's
     level over the median band's, in decibels, shape (channels, views)."""
     rows, hop = len(centred), bank.hop
     halves = spectrum.coefficients[:, bank.first : bank.first + (bank.bands + 1) * hop].reshape(rows, -1, hop)
     magnitude = np.abs(halves)
-    level = magnitude @ _averaging(hop)
+    level = _means(magnitude)
     level_db = 20 * np.log10(level[:, :-1] + level[:, 1:] + TINY)
     level_db -= np.sort(level_db)[:, (bank.bands - 1) // 2, None]
     level[level < _rounding_rms(centred)[:, None] / math.sqrt(2 * spectrum.power.shape[1])] = np.inf
@@ -127,30 +127,31 @@ def band_envelopes(centred: np.ndarray, spectrum: Spectrum, bank: Bank) -> tuple
     bands: np.ndarray = np.empty((rows, bank.bands, bank.length), np.complex64)
     bands[..., :hop], bands[..., hop : 2 * hop], bands[..., 2 * hop :] = halves[:, :-1], halves[:, 1:], 0
     envelopes = np.abs(np.fft.ifft(bands, out=bands))
-    _to_modulation(envelopes, offset=0)
-    for channel in envelopes:
-        if channel.max() > KNOCK_LIMIT - 1:
-            _cut_knocks(channel)
+    _cut_knocks(envelopes)
     return envelopes, level_db @ bank.views.T
 
 
-def _cut_knocks(modulation: np.ndarray) -> None:
-    """In place, on one channel's bands."""
-    part = modulation.shape[1] // KNOCK_PARTS
-    parts = modulation[:, : KNOCK_PARTS * part].reshape(len(modulation), KNOCK_PARTS, part)
-    tallest = np.sort(parts.max(axis=2))
-    if (tallest[:, -1] < np.maximum(KNOCK_EXCESS * tallest[:, 1], KNOCK_LIMIT - 1)).all():
-        return
-    usual = np.sort(parts @ _averaging(part))[:, 1:2]
-    np.minimum(modulation, np.maximum(KNOCK_LIMIT * (usual + 1) - 1, tallest[:, 1:2]), out=modulation)
-    _to_modulation(modulation, offset=1)
+def _cut_knocks(envelopes: np.ndarray) -> None:
+    """In place, on each channel that has any."""
+    part = envelopes.shape[2] // KNOCK_PARTS
+    parts = envelopes[..., : KNOCK_PARTS * part].reshape(*envelopes.shape[:2], KNOCK_PARTS, part)
+    tallest, means = np.sort(parts.max(axis=3)), _means(envelopes)
+    usual_excess, knock_excess = tallest[..., 1] - means, tallest[..., -1] - means
+    is_knocked = knock_excess > np.maximum(KNOCK_EXCESS * usual_excess, (KNOCK_LIMIT - 1) * means)
+    for row in np.flatnonzero(is_knocked.any(axis=1)):
+        usual = np.sort(_means(parts[row]))[:, 1:2]
+        np.minimum(envelopes[row], np.maximum(KNOCK_LIMIT * usual, tallest[row, :, 1:2]), out=envelopes[row])
 
 
-def _to_modulation(envelopes: np.ndarray, *, offset: int) -> None:
-    """In place: each envelope over its mean, less 1. `offset` has already been taken off the envelopes."""
-    means = (envelopes @ _averaging(envelopes.shape[-1]))[..., None]
-    envelopes -= means
-    envelopes *= 1 / (means + offset + TINY)
+def modulation_of(envelopes: np.ndarray) -> np.ndarray:
+    """Of one channel's bands together: the mean of each envelope over its own mean, less 1."""
+    means = _means(envelopes)
+    weights = 1 / (len(means) * (means + TINY))
+    return weights @ envelopes - weights @ means
+
+
+def _means(values: np.ndarray) -> np.ndarray:
+    return values @ _averaging(values.shape[-1])
 
 
 @functools.lru_cache(maxsize=64)
@@ -161,8 +162,13 @@ def _averaging(length: int) -> np.ndarray:
 
 def envelope_spectra(envelopes: np.ndarray, bank: Bank) -> EnvelopeSpectra:
     lines = real_transform(envelopes * hann(bank.length))[..., : bank.bins]
+    # A depth is a share of its envelope's mean. The taper has left that mean in the first two bins.
+    means = _means(envelopes)
+    lines[..., 0] -= means
+    lines[..., 1] += means / 2
+    weights = 2 * bank.views / (means[:, None] + TINY)
     # Impacts strike every band at once, so their lines add in phase while the noise does not.
-    depth = np.abs((2 * bank.views @ lines.view(np.float32)).view(np.complex64))
+    depth = np.abs((weights @ lines.view(np.float32)).view(np.complex64))
     # The median of a few bins may fall low by chance, which would lift noise into a peak.
     floor = local_floor(depth, block_bins=FLOOR_BLOCK_BINS)
     return EnvelopeSpectra(depth, np.maximum(floor, bank.noise_floor, out=floor))

@@ -50,6 +50,10 @@ class Signals(NamedTuple):
             for peak, channel in zip(self.peaks, self.channels, strict=True)
         ]
 
+    @property
+    def quantities(self) -> tuple[Quantity, ...]:
+        return tuple(UNITS[channel.unit].quantity for channel in self.channels)
+
     def vibration(self, window: Window) -> Vibration:
         return analyse_vibration(
             self.centred,
@@ -116,11 +120,10 @@ def measure(window: Window) -> Features:
         origin=window.origin,
     )
     if vibration:
-        unmeasured, measured = measured, _with_vibration(measured, window, vibration)
+        measured = _with_vibration(measured, window, vibration)
         if window.rpm and window.rpm <= FASTEST_TYPED_HZ and measured.speed_source == "stated":
             faster = replace(window, context=replace(window.context, rpm=60 * window.rpm))
-            if_hertz = _with_vibration(replace(unmeasured, context=faster.context), faster, vibration)
-            measured = replace(measured, if_hertz=if_hertz)
+            measured = replace(measured, if_hertz=_impacts_only(measured, faster, vibration))
     if not motors:
         return measured
     channels, supplies = list(measured.channels), []
@@ -138,8 +141,7 @@ def _band_levels_db(window: Window, signals: Signals) -> np.ndarray:
 
 
 def _with_vibration(measured: Features, window: Window, signals: Signals) -> Features:
-    vibration, scales = signals.vibration(window), signals.scales
-    quantities = tuple(UNITS[channel.unit].quantity for channel in signals.channels)
+    vibration, scales, quantities = signals.vibration(window), signals.scales, signals.quantities
     velocities = velocity_rms_mm_s(signals.spectrum, quantities, rpm=window.rpm)
     shaft_hz, is_found = vibration.shaft_hz, vibration.speed_source != "stated"
     if is_speed_unknown(replace(measured, speed_source=vibration.speed_source)):
@@ -184,6 +186,33 @@ def _with_vibration(measured: Features, window: Window, signals: Signals) -> Fea
         measured,
         channels=tuple(channels),
         rpm=rpm,
+        speed_source=vibration.speed_source,
+        speed_drift=vibration.drift,
+        envelope_reach_hz=vibration.envelope_reach_hz,
+    )
+
+
+def _impacts_only(measured: Features, window: Window, signals: Signals) -> Features:
+    """At this window's speed, no more than the checks for bearing defects and impacts read."""
+    vibration = signals.vibration(window)
+    velocities = measure_velocity(signals.spectrum, signals.quantities, signals.scales, rpm=window.rpm)
+    channels = tuple(
+        ChannelFeatures(
+            channel=each.channel,
+            indicators=each.indicators,
+            band_levels_db=each.band_levels_db,
+            envelope_peaks=vibration.envelope_peaks[row],
+            bursts=vibration.bursts[row],
+            velocity=velocities[row],
+        )
+        for row, each in enumerate(measured.channels)
+    )
+    is_found = vibration.speed_source != "stated"
+    return replace(
+        measured,
+        context=window.context,
+        channels=channels,
+        rpm=60 * vibration.shaft_hz if vibration.shaft_hz and is_found else window.rpm,
         speed_source=vibration.speed_source,
         speed_drift=vibration.drift,
         envelope_reach_hz=vibration.envelope_reach_hz,

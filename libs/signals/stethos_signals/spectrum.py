@@ -40,6 +40,11 @@ def fast_length_above(length: int) -> int:
     return _FAST_LENGTHS[bisect.bisect_left(_FAST_LENGTHS, length)]
 
 
+def fast_rows(rows: int) -> int:
+    """With rows of silence added. A transform takes four at once in less time than two one by one."""
+    return rows + (-rows % _SIMD_ROWS if rows % _SIMD_ROWS > 1 else 0)
+
+
 def real_transform(samples: np.ndarray) -> np.ndarray:
     """Along the last axis, divided by its length. NumPy stays in float32 only under this scaling."""
     return np.fft.rfft(samples, norm="forward")
@@ -69,8 +74,7 @@ def hann(length: int) -> np.ndarray:
 def transform(centred: np.ndarray, *, sample_rate_hz: float) -> Spectrum:
     """`centred` is float32, shape (channels, samples). An awkward length loses its last few samples."""
     rows, length = len(centred), fast_length_below(centred.shape[1])
-    # The transform takes four rows at once in less time than it takes two one by one.
-    faded = np.empty((rows + (-rows % _SIMD_ROWS if rows % _SIMD_ROWS > 1 else 0), length), np.float32)
+    faded = np.empty((fast_rows(rows), length), np.float32)
     faded[:rows], faded[rows:] = centred[:, :length], 0
     edge = math.ceil(FADE_SHARE * length)
     fade = hann(2 * edge) / 2

@@ -3,11 +3,11 @@
 import functools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from stethos_common.features import Features, Peak
+from stethos_common.features import Features
 from stethos_common.forcing import Source, SourceKind, forcing_frequencies
 from stethos_common.profiles import Profile
 from stethos_signals.peaks import find_peaks, local_floor
@@ -21,12 +21,15 @@ HARMONICS = 6
 FLOOR_BLOCK_BINS = 32
 # How exactly a line's frequency is known: a share of a bin, and a share of the frequency as speed wanders.
 LINE_ERROR_BINS, LINE_ERROR_SHARE = 0.1, 0.001
+# A line that lies this many times its error from a place has no say for it.
+WIDEST_MISS = 5.0
 # A line's vote grows with its height up to here, so that no single tone outvotes a family.
 NO_VOTE_DB, FULL_VOTE_DB = 7.0, 26.0
 # The envelope also holds bearing sidebands, which lie close to the shaft's harmonics.
 ENVELOPE_VOTE = 0.5
 # Hum is exactly on the mains frequency, and an induction motor turns a little below it.
 HUM_HZ = frozenset(mains_hz * k for mains_hz in (50, 60) for k in range(1, 7))
+_HUMS_HZ = np.array(sorted(HUM_HZ))
 HUM_VOTE = 0.4
 # Without a line at the speed itself, harmonics count for this much: they may belong to something else.
 UNANCHORED_VOTE = 0.3
@@ -54,6 +57,8 @@ SET_POINT_FAVOUR = 1.1
 # Where a speed over SAME_SPEED away explains nearly as much, the speed is unknown.
 CLEAR_LEAD, SAME_SPEED = 1.15, 0.02
 
+_Hz = TypeVar("_Hz", float, np.ndarray)
+
 
 class TrainLines(NamedTuple):
     """Where the rest of a train leaves lines, in orders of the sensor's shaft."""
@@ -71,6 +76,20 @@ class Candidates(NamedTuple):
     speeds_hz: np.ndarray
     scores: np.ndarray
     envelope_votes: np.ndarray
+
+
+class _Fits(NamedTuple):
+    """An entry for each pair of a speed and a line that it would explain. Few pairs are such."""
+
+    speed: np.ndarray
+    line: np.ndarray
+    """The positions of the two."""
+    closeness: np.ndarray
+    order: np.ndarray
+    weight: np.ndarray
+    is_shaft: np.ndarray
+    is_exact: np.ndarray
+    """Whether nothing slips between the line's source and the sensor's shaft."""
 
 
 @functools.lru_cache(maxsize=4096)
@@ -95,29 +114,32 @@ def is_speed_unknown(features: Features) -> bool:
     return is_unconfirmed and features.profile.supply == "drive"
 
 
-def spectrum_lines(spectrum: Spectrum, *, low_hz: float = 0.0, top_hz: float) -> tuple[Peak, ...]:
-    """Lines up to `top_hz`, each from the channel where it stands highest."""
+def spectrum_lines(spectrum: Spectrum, *, low_hz: float = 0.0, top_hz: float) -> np.ndarray:
+    """Lines up to `top_hz` as `find_peaks` gives them, each from the channel where it stands highest."""
     first, last = (
         FLOOR_BLOCK_BINS * math.ceil(hz / spectrum.resolution_hz / FLOOR_BLOCK_BINS)
         for hz in (low_hz, top_hz)
     )
     amplitude = np.sqrt(spectrum.power[None, :, first:last])
     if not amplitude.size:
-        return ()
+        return np.empty((4, 0))
     floor = local_floor(amplitude, block_bins=FLOOR_BLOCK_BINS)
     return find_peaks(amplitude, floor, resolution_hz=spectrum.resolution_hz, first_bin=first)[0]
 
 
 def find_speed_hz(
     spectrum: Spectrum,
-    envelope_peaks: Sequence[Sequence[Peak]],
+    envelope_peaks: Sequence[np.ndarray],
     profile: Profile,
     *,
     stated_hz: float | None,
     is_measured: bool,
     error: float = STATED_SPEED_ERROR,
 ) -> float | None:
-    """The speed that explains the most lines, or None where the signal does not show one."""
+    """The speed that explains the most lines, or None where the signal does not show one.
+
+    `envelope_peaks` are each channel's, as `find_peaks` gives them.
+    """
     train = train_lines(forcing_frequencies(profile)) if profile.shafts else None
     if not stated_hz:
         defect_orders = (profile.bearing.bpfo, profile.bearing.bpfi) if profile.bearing else ()
@@ -158,58 +180,63 @@ def _anywhere(found: Candidates | None, near_from_hz: float, near_to_hz: float) 
 
 def _candidates(
     spectrum: Spectrum,
-    envelope_peaks: Sequence[Sequence[Peak]],
+    envelope_peaks: Sequence[np.ndarray],
     range_hz: tuple[float, float],
     train: TrainLines | None,
     defect_orders: Sequence[float] = (),
 ) -> Candidates | None:
     (low_hz, high_hz), resolution_hz = range_hz, spectrum.resolution_hz
     top_hz = HARMONICS * high_hz
-    lines = spectrum_lines(spectrum, top_hz=top_hz)
+    stretches = [spectrum_lines(spectrum, top_hz=top_hz)]
     if train:
         # Each stretch keeps its own highest lines, so that a mesh's many sidebands crowd no shaft out.
-        lines += spectrum_lines(spectrum, low_hz=top_hz, top_hz=train.orders.max() * high_hz)
-    voters = [(line.frequency_hz, _vote(line, line.frequency_hz, resolution_hz)) for line in lines]
+        stretches.append(spectrum_lines(spectrum, low_hz=top_hz, top_hz=train.orders[-1] * high_hz))
+    lines = np.concatenate([*stretches, *(each[:, each[0] < top_hz] for each in envelope_peaks)], axis=1)
+    hz, heights_db = lines[:2]
+    is_envelope = np.arange(len(hz)) >= sum(each.shape[1] for each in stretches)
     # The mains modulates an envelope twice in each of its cycles.
-    voters += [
-        (
-            peak.frequency_hz,
-            ENVELOPE_VOTE / len(envelope_peaks) * _vote(peak, peak.frequency_hz / 2, resolution_hz),
-        )
-        for peaks in envelope_peaks
-        for peak in peaks
-        if peak.frequency_hz < top_hz
-    ]
-    leads = [1, 2, 3, *(train.orders[train.slips == 0].tolist() if train else ())]
-    candidates = [hz / k for hz, _ in voters for k in leads if k * low_hz <= hz <= k * high_hz]
-    if not candidates:
+    votes = _votes(heights_db, np.where(is_envelope, hz / 2, hz), resolution_hz)
+    votes[is_envelope] *= ENVELOPE_VOTE / max(len(envelope_peaks), 1)
+    leads = np.concatenate(([1, 2, 3], train.orders[train.slips == 0] if train else ()))
+    candidates = hz[:, None] / leads
+    speeds_hz = candidates[(low_hz <= candidates) & (candidates <= high_hz)][:, None]
+    if not len(speeds_hz):
         return None
-    hz, votes = np.array(voters).T
-    speeds_hz, errors_hz = (
-        np.array(candidates)[:, None],
-        LINE_ERROR_BINS * resolution_hz + LINE_ERROR_SHARE * hz,
-    )
-    orders = np.maximum(np.rint(hz / speeds_hz), 1)
-    weights, is_shaft, is_exact = orders**-0.5 * (orders <= HARMONICS), orders == 1, True
-    fits = np.exp(-0.5 * ((hz - orders * speeds_hz) / errors_hz) ** 2)
-    if train:
-        nearest = _nearest(train.orders, hz / speeds_hz)
-        misses = (hz - train.orders[nearest] * speeds_hz) / (errors_hz + train.slips[nearest] * hz)
-        train_fits = np.exp(-0.5 * misses**2)
-        is_train = train_fits * train.weights[nearest] > fits * weights
-        fits = np.where(is_train, train_fits, fits)
-        orders = np.where(is_train, train.orders[nearest], orders)
-        weights = np.where(is_train, train.weights[nearest], weights)
-        is_shaft = np.where(is_train, train.is_shaft[nearest], is_shaft)
-        is_exact = ~is_train | (train.slips[nearest] == 0)
-    support = votes * fits * (weights > 0)
-    anchor = np.minimum(np.vecdot(support, is_shaft) + UNANCHORED_VOTE, 1)
-    scores = np.vecdot(support, weights) * anchor
+    errors_hz = LINE_ERROR_BINS * resolution_hz + LINE_ERROR_SHARE * hz
+    fits = _fits(hz, errors_hz, speeds_hz, train)
+    support = votes[fits.line] * fits.closeness
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(fits.speed, values, len(speeds_hz))
+
+    anchor = np.minimum(total(support * fits.is_shaft) + UNANCHORED_VOTE, 1)
+    scores = total(support * fits.weight) * anchor
     if defect_orders:
         scores += anchor * _defect_votes(envelope_peaks, speeds_hz * defect_orders, resolution_hz)
-    exact = support * is_exact
-    refined_hz = exact @ hz / (np.vecdot(exact, orders) + TINY)
-    return Candidates(refined_hz, scores, support[:, len(lines) :].sum(axis=1))
+    exact = support * fits.is_exact
+    refined_hz = total(exact * hz[fits.line]) / (total(exact * fits.order) + TINY)
+    return Candidates(refined_hz, scores, total(support * is_envelope[fits.line]))
+
+
+def _fits(hz: np.ndarray, errors_hz: np.ndarray, speeds_hz: np.ndarray, train: TrainLines | None) -> _Fits:
+    """Each line takes a harmonic of the shaft, or else the train's order that it fits better."""
+    ratios = hz / speeds_hz
+    orders = np.rint(ratios).clip(1, HARMONICS)
+    misses = (hz - orders * speeds_hz) / errors_hz
+    is_near = np.abs(misses) < WIDEST_MISS
+    if train:
+        nearest = _nearest(train.orders, ratios)
+        train_misses = (hz - train.orders[nearest] * speeds_hz) / (errors_hz + train.slips[nearest] * hz)
+        is_near |= np.abs(train_misses) < WIDEST_MISS
+    speed, line = pairs = is_near.nonzero()
+    order = orders[pairs]
+    own = _Fits(speed, line, np.exp(-0.5 * misses[pairs] ** 2), order, order**-0.5, order == 1, order > 0)
+    if not train:
+        return own
+    row, closeness = nearest[pairs], np.exp(-0.5 * train_misses[pairs] ** 2)
+    is_train = closeness * train.weights[row] > own.closeness * own.weight
+    theirs = (closeness, train.orders[row], train.weights[row], train.is_shaft[row], train.slips[row] == 0)
+    return _Fits(speed, line, *(np.where(is_train, *both) for both in zip(theirs, own[2:], strict=True)))
 
 
 def _nearest(rising: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -217,25 +244,32 @@ def _nearest(rising: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _defect_votes(
-    envelope_peaks: Sequence[Sequence[Peak]], defects_hz: np.ndarray, resolution_hz: float
+    envelope_peaks: Sequence[np.ndarray], defects_hz: np.ndarray, resolution_hz: float
 ) -> np.ndarray:
     """For each row of defect frequencies, the vote of the deepest envelope line at one of them."""
-    peaks = [peak for channel in envelope_peaks for peak in channel]
-    lines = [(p.frequency_hz, p.amplitude, _vote(p, p.frequency_hz / 2, resolution_hz)) for p in peaks]
-    hz, depths, votes = np.array([*lines, (0.0, 1e-9, 0.0)]).T
+    hz, heights_db, depths, _ = np.concatenate([*envelope_peaks, np.empty((4, 0))], axis=1)
+    if not len(hz):
+        return np.zeros(len(defects_hz))
+    votes = _votes(heights_db, hz / 2, resolution_hz)
     fits = np.abs(hz / defects_hz[..., None] - 1) < DEFECT_ERROR
     # A defect's harmonics stand as high as its first line, but are not as deep.
     return DEFECT_VOTE * (fits * votes**2 * depths / depths.max()).max(axis=(1, 2))
 
 
-def _vote(peak: Peak, source_hz: float, resolution_hz: float) -> float:
-    """`source_hz` is the frequency that hum would need to have, to cause this peak."""
-    vote = (min(peak.height_db, FULL_VOTE_DB) - NO_VOTE_DB) / (FULL_VOTE_DB - NO_VOTE_DB)
-    return vote * HUM_VOTE if is_hum(source_hz, resolution_hz=resolution_hz) else vote
+def _votes(heights_db: np.ndarray, sources_hz: np.ndarray, resolution_hz: float) -> np.ndarray:
+    """`sources_hz` are the frequencies that hum would need to have, to cause these peaks."""
+    votes = (np.minimum(heights_db, FULL_VOTE_DB) - NO_VOTE_DB) / (FULL_VOTE_DB - NO_VOTE_DB)
+    misses_hz = np.abs(sources_hz - _HUMS_HZ[:, None]).min(axis=0)
+    return np.where(misses_hz < _hum_error_hz(sources_hz, resolution_hz), HUM_VOTE * votes, votes)
 
 
 def is_hum(frequency_hz: float, *, resolution_hz: float) -> bool:
     """Whether a line is at the mains frequency or one of its first harmonics."""
-    error_hz = LINE_ERROR_BINS * min(resolution_hz, 2.0) + LINE_ERROR_SHARE / 2 * frequency_hz
     nearest_hz = 10 * round(frequency_hz / 10)
-    return nearest_hz in HUM_HZ and abs(frequency_hz - nearest_hz) < error_hz
+    return nearest_hz in HUM_HZ and abs(frequency_hz - nearest_hz) < _hum_error_hz(
+        frequency_hz, resolution_hz
+    )
+
+
+def _hum_error_hz(frequency_hz: _Hz, resolution_hz: float) -> _Hz:
+    return LINE_ERROR_BINS * min(resolution_hz, 2.0) + LINE_ERROR_SHARE / 2 * frequency_hz

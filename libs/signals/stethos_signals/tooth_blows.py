@@ -5,6 +5,7 @@ They are timed in the waveform, since a slow gear strikes too seldom in a window
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from stethos_common.combs import Comb
 from stethos_common.features import ToothBlows
 from stethos_signals.mesh import MeshLines
-from stethos_signals.spectrum import TINY, Spectrum, fast_length_above
+from stethos_signals.spectrum import TINY, Spectrum, fast_length_above, fast_rows
 
 # Under this lie the shafts' and vanes' tones. A slowly sampled signal keeps its upper three quarters.
 LOWEST_RINGING_HZ = 1000.0
@@ -39,18 +40,21 @@ def residual(
     """`weights` turn power into the square of acceleration."""
     bins = spectrum.power.shape[1]
     first = min(round(LOWEST_RINGING_HZ / spectrum.resolution_hz), bins // 4)
-    kept = spectrum.coefficients * np.sqrt(weights)
+    rows, length = len(weights), fast_length_above(bins - first)
+    band = np.zeros((fast_rows(rows), length), np.complex64)
+    kept = band[:rows, : bins - first]
+    np.multiply(spectrum.coefficients[:, first:], np.sqrt(weights[:, first:]), out=kept)
     for mesh in meshes:
         reach = 2 * int(mesh.half_widths.max())
-        kept[:, (_tones(mesh, teeth)[:, None] + np.arange(-reach, reach + 1)).clip(0, bins - 1)] = 0
-    length = fast_length_above(bins - first)
-    envelope = np.abs(np.fft.ifft(kept[:, first:], length)) * (2 * length)
+        tones = (_tones(mesh, teeth)[:, None] + np.arange(-reach, reach + 1)).ravel()
+        kept[:, tones[(first <= tones) & (tones < bins)] - first] = 0
+    envelope = np.abs(np.fft.ifft(band, out=band)[:rows])
     step = max(round(CELL_S * length * spectrum.resolution_hz), 1)
     cells = length // step
     heights = envelope[:, : cells * step : step].copy()
     for offset in range(1, step):
         np.maximum(heights, envelope[:, offset : cells * step : step], out=heights)
-    return Residual(heights, step / length / spectrum.resolution_hz)
+    return Residual(heights * (2 * length), step / length / spectrum.resolution_hz)
 
 
 def _tones(mesh: MeshLines, teeth: Sequence[Comb]) -> np.ndarray:
@@ -61,7 +65,7 @@ def _tones(mesh: MeshLines, teeth: Sequence[Comb]) -> np.ndarray:
     """
     suns = {each.source.order for each in teeth if each.source.part == "sun" and each.source.sidebands}
     blows = [at for comb, own in mesh.plan.combs if comb.spacing and comb.spacing.order in suns for at in own]
-    return np.delete(mesh.places, blows)
+    return np.delete(mesh.places, blows) if blows else mesh.places
 
 
 def time_blows(
@@ -73,13 +77,15 @@ def time_blows(
     if len(due) < 2 or period < FEWEST_CELLS:
         return None
     half = int(period / 2)
-    cells = (np.rint(due).astype(np.intp)[:, None] + np.arange(-half, half + 1)).clip(0, len(heights) - 1)
-    at = cells[np.arange(len(due)), heights[cells].argmax(axis=1)]
-    on_time = np.abs(np.diff(at) - period) <= (TIMING_SHARE + tolerance) * period + TIMING_CELLS
+    starts = np.rint(due).astype(np.intp) - half
+    at = starts + heights.take(starts[:, None] + np.arange(2 * half + 1), mode="clip").argmax(axis=1)
+    np.maximum(at, 0, out=at)
+    error = (TIMING_SHARE + tolerance) * period + TIMING_CELLS
+    on_time = [abs(later - earlier - period) <= error for earlier, later in pairwise(at.tolist())]
     start = min(max(BETWEEN_SHARES[0] * period, RING_S / cell_s), LONGEST_RING_SHARE * period)
     after = np.arange(math.ceil(start), int(BETWEEN_SHARES[1] * period))
-    between = np.sort(heights.take(at[:-1, None] + after, mode="clip").max(axis=1))
-    blows = np.sort(heights[at])
-    contrast = blows[(len(blows) - 1) // 2] / (between[len(between) // 2] + TINY)
+    between = sorted(heights.take(at[:-1, None] + after, mode="clip").max(axis=1).tolist())
+    blows = sorted(heights[at].tolist())
+    contrast = blows[(len(blows) - 1) // 2] / (between[len(between) // 2] + float(TINY))
     height = blows[int(HEIGHT_QUANTILE * (len(blows) - 1))]
-    return float(height), ToothBlows(float(on_time.mean()), float(contrast))
+    return height, ToothBlows(sum(on_time) / len(on_time), contrast)

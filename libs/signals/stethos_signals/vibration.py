@@ -14,10 +14,11 @@ from stethos_signals.envelope import (
     band_envelopes,
     envelope_spectra,
     excess_modulation,
+    modulation_of,
     plan_bank,
 )
 from stethos_signals.mesh import STRAIN_WAVE_HARMONICS, mesh_order
-from stethos_signals.peaks import find_peaks
+from stethos_signals.peaks import as_peaks, find_peaks
 from stethos_signals.spectrum import Spectrum, real_transform, transform
 from stethos_signals.tracking import LARGEST_DRIFT, at_equal_angles, find_drift
 
@@ -98,9 +99,9 @@ def analyse_vibration(
         orders = (bearing.bpfo, bearing.bpfi, 2 * bearing.bsf)
         rates_hz = (0.85 * min(orders) * shaft_hz, 1.15 * max(orders) * shaft_hz)
         bursts[loudest] = find_bursts(
-            envelopes[loudest].mean(axis=0), resolution_hz=resolution_hz, rates_hz=rates_hz
+            modulation_of(envelopes[loudest]), resolution_hz=resolution_hz, rates_hz=rates_hz
         )
-    return Vibration(spectrum, shaft_hz, source, drift, spectra, peaks, bursts)
+    return Vibration(spectrum, shaft_hz, source, drift, spectra, list(map(as_peaks, peaks)), bursts)
 
 
 def _fastest_order(profile: Profile) -> float:
@@ -137,6 +138,6 @@ def _drift(
     tracked = slice(2 * FEWEST_TRACKED_CYCLES, None)
     if (spectra.depth[row, -1, tracked] / spectra.floor[row, -1, tracked]).max() > 10 ** (SHARP_LINE_DB / 20):
         return 0.0
-    coefficients = real_transform(envelopes[row].mean(axis=0))[: bank.bins // 2]
+    coefficients = real_transform(modulation_of(envelopes[row]))[: bank.bins // 2]
     coefficients[:FEWEST_TRACKED_CYCLES] = 0
     return find_drift(coefficients)
