@@ -116,3 +116,12 @@ def test_declared_vanes_at_a_race_s_frequency_are_not_blamed():
 def test_noise_and_other_blows_never_add_up_to_a_race(rate_hz, force, order):
     made = (snapshot(number, force, order=order, rate_hz=rate_hz) for number in range(25))
     assert not any(map(named, Stream().feed(made).assessments))
+
+
+def test_a_few_hard_knocks_are_no_race():
+    rng, ringing = np.random.default_rng(0), 20 * np.exp(-np.arange(60) / 6) * np.sin(np.arange(60))
+    for number in range(200):
+        made = snapshot(number, 0)
+        for start in rng.integers(0, 1980, 2):
+            made.samples[0, start : start + 60] += ringing
+        assert set(alone(made)) <= {"bearing_ball"}

@@ -21,6 +21,7 @@ from stethos_diagnosis.checks.families import Lines
 from stethos_diagnosis.checks.rule import finding, vibration_channels
 from stethos_diagnosis.machine.bearing_defects import Defect
 from stethos_diagnosis.machine.kinematics import Kinematics
+from stethos_diagnosis.machine.standstill import KNOCK_KURTOSIS
 from stethos_diagnosis.results import CheckResult, Threshold
 
 # The weights and limits were fitted on half of the CWRU and ADI recordings, against their sound bearings, a
@@ -36,7 +37,7 @@ SMOOTH_DB = 2.0
 # One snapshot needs the first. Chance evens out over several, and they need a mean that falls towards the
 # second, which a sound machine's steady lines can give.
 SINGLE_DB, STEADY_DB = 12.0, 6.0
-SNAPSHOTS_KEPT = 6
+SNAPSHOTS_KEPT, STEPS_PER_DB = 6, 10
 # No snapshot counts for more than this towards later ones, and one with less than this shows nothing.
 MOST_KEPT_DB, FAINTEST_DB = 20.0, 3.0
 # A cheap sensor's clock wanders by a few per cent.
@@ -47,8 +48,8 @@ EVIDENCE_SOURCE = "sound bearings' rows of lines are fainter"
 class SnapshotTally(Struct, frozen=True, array_like=True):
     """What a sensor's last snapshots showed."""
 
-    evidence_db: dict[str, tuple[float, ...]] = {}
-    """By channel and race, the newest first."""
+    evidence: dict[str, bytes] = {}
+    """By channel and race, in steps, the newest first. It ends with the oldest that showed anything."""
     heard_on: tuple[str, ...] = ()
     """The channels that have shown a defect, and so can hear one however low the sample rate is."""
     sample_rate_hz: float = 0.0
@@ -94,15 +95,17 @@ def add_up(
     failed = [each.check.channel or "" for each in own if each.findings]
     heard_on = tuple(dict.fromkeys([*tally.heard_on, *failed]))
     own += _passes_where_heard(own, rows, heard_on)
-    kept_db = {
-        _key(row.channel, row.lines): (min(round(row.evidence_db[0], 1), MOST_KEPT_DB), *row.evidence_db[1:])
-        for row in rows
-    }
-    return _in_place(results, own, features), SnapshotTally(kept_db, heard_on, features.sample_rate_hz)
+    evidence = tally.evidence | {_key(row.channel, row.lines): _steps(row.evidence_db) for row in rows}
+    kept = {key: steps for key, steps in evidence.items() if steps}
+    return _in_place(results, own, features), SnapshotTally(kept, heard_on, features.sample_rate_hz)
 
 
 def _needed_db(snapshots: int) -> float:
     return STEADY_DB + (SINGLE_DB - STEADY_DB) / math.sqrt(snapshots)
+
+
+def _steps(evidence_db: Sequence[float]) -> bytes:
+    return bytes(round(STEPS_PER_DB * min(each, MOST_KEPT_DB)) for each in evidence_db).rstrip(b"\0")
 
 
 def _key(channel: ChannelFeatures, lines: RaceLines) -> str:
@@ -112,12 +115,13 @@ def _key(channel: ChannelFeatures, lines: RaceLines) -> str:
 def _rows(features: Features, machine: Kinematics, tally: SnapshotTally) -> Iterator[_Row]:
     defects = {each.source.label: each for each in machine.defects}
     for channel in features.channels:
-        for lines in channel.races:
+        # Two knocks make a row of lines too, so a snapshot that a few of them fill says nothing.
+        for lines in channel.races if channel.indicators["kurtosis"] <= KNOCK_KURTOSIS else ():
             if defect := defects.get(lines.source):
                 is_sound = _is_sound(lines.frequency_hz, machine, 1 / features.duration_s)
                 now_db = 0.0 if is_sound else _evidence_db(lines, channel, defect.order * machine.shaft_hz)
-                earlier_db = tally.evidence_db.get(_key(channel, lines), ())[: SNAPSHOTS_KEPT - 1]
-                yield _Row(channel, defect, lines, (now_db, *earlier_db))
+                earlier = tally.evidence.get(_key(channel, lines), b"")[: SNAPSHOTS_KEPT - 1]
+                yield _Row(channel, defect, lines, (now_db, *(each / STEPS_PER_DB for each in earlier)))
 
 
 def _evidence_db(lines: RaceLines, channel: ChannelFeatures, expected_hz: float) -> float:
