@@ -3,15 +3,24 @@
 import os
 
 import numpy as np
+from scipy import fft
 
 from benchmarks.speed.side_by_side import Row, rates
 from stethos_signals.representations.wavelets import MORLET_CENTRE, scale_frequencies, scalogram
 
 SEGMENT = 784
+PADDED = 1024
 SCALES = 64
 BATCH = 32
 # Each library samples and pads the same wavelet in its own way.
 MIN_AGREEMENT = 0.97
+
+
+def _transforms_alone() -> None:
+    """What no exact scalogram can do without, on one segment's worth of memory, which stays in the cache."""
+    analytic, magnitudes = np.zeros((SCALES, PADDED), np.complex64), np.empty((SCALES, SEGMENT), np.float32)
+    for _ in range(BATCH):
+        np.abs(fft.ifft(analytic, norm="forward", overwrite_x=True)[:, :SEGMENT], out=magnitudes)
 
 
 def measure() -> list[Row]:
@@ -44,11 +53,14 @@ def measure() -> list[Row]:
             0, 1
         ]
         assert agreement > MIN_AGREEMENT, (name, agreement)
-    jobs = peers | {"ours": lambda: scalogram(segments, scales=SCALES)}
+    jobs = peers | {"ours": lambda: scalogram(segments, scales=SCALES), "bound": _transforms_alone}
     rate = rates({name: (work, BATCH) for name, work in jobs.items()})
     fastest = max(peers, key=rate.__getitem__)
     work = f"CWT, {SEGMENT} samples × {SCALES} scales"
-    return [Row(work, rate["ours"], name, rate[name], 3.5 if name == fastest else None) for name in peers]
+    return [
+        *(Row(work, rate["ours"], name, rate[name], 3.5 if name == fastest else None) for name in peers),
+        Row("Its inverse FFTs and magnitudes alone", rate["bound"], fastest, rate[fastest], None),
+    ]
 
 
 if __name__ == "__main__":

@@ -57,7 +57,8 @@ def squared_magnitude(values: np.ndarray) -> np.ndarray:
 
 def hann_tapered(coefficients: np.ndarray) -> np.ndarray:
     """The coefficients that Hann-tapered samples would give, scaled so that a tone keeps its height."""
-    tapered = np.zeros_like(coefficients)
+    tapered = np.empty_like(coefficients)
+    tapered[..., :1] = tapered[..., -1:] = 0
     inner = tapered[..., 1:-1]
     np.add(coefficients[..., :-2], coefficients[..., 2:], out=inner)
     inner *= np.float32(-0.5)

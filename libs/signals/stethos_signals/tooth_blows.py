@@ -5,7 +5,6 @@ They are timed in the waveform, since a slow gear strikes too seldom in a window
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -80,12 +79,11 @@ def time_blows(
     starts = np.rint(due).astype(np.intp) - half
     at = starts + heights.take(starts[:, None] + np.arange(2 * half + 1), mode="clip").argmax(axis=1)
     np.maximum(at, 0, out=at)
-    error = (TIMING_SHARE + tolerance) * period + TIMING_CELLS
-    on_time = [abs(later - earlier - period) <= error for earlier, later in pairwise(at.tolist())]
+    on_time = np.abs(at[1:] - at[:-1] - period) <= (TIMING_SHARE + tolerance) * period + TIMING_CELLS
     start = min(max(BETWEEN_SHARES[0] * period, RING_S / cell_s), LONGEST_RING_SHARE * period)
     after = np.arange(math.ceil(start), int(BETWEEN_SHARES[1] * period))
     between = sorted(heights.take(at[:-1, None] + after, mode="clip").max(axis=1).tolist())
     blows = sorted(heights[at].tolist())
     contrast = blows[(len(blows) - 1) // 2] / (between[len(between) // 2] + float(TINY))
     height = blows[int(HEIGHT_QUANTILE * (len(blows) - 1))]
-    return height, ToothBlows(sum(on_time) / len(on_time), contrast)
+    return height, ToothBlows(int(np.count_nonzero(on_time)) / len(on_time), contrast)
