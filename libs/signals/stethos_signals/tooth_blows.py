@@ -40,7 +40,7 @@ def residual(
     bins = spectrum.power.shape[1]
     first = min(round(LOWEST_RINGING_HZ / spectrum.resolution_hz), bins // 4)
     rows, length = len(weights), fast_length_above(bins - first)
-    band = np.zeros((fast_rows(rows), length), np.complex64)
+    band: np.ndarray = np.zeros((fast_rows(rows), length), np.complex64)
     kept = band[:rows, : bins - first]
     np.multiply(spectrum.coefficients[:, first:], np.sqrt(weights[:, first:]), out=kept)
     for mesh in meshes:
