@@ -11,6 +11,7 @@ from stethos_reasoning.outputs.mail_outlet import MailOutlet
 from stethos_reasoning.outputs.outlet import Outlet, answer_test_requests
 from stethos_reasoning.outputs.receiver import Receiver
 from stethos_reasoning.outputs.relay import Relay
+from stethos_reasoning.outputs.troubles import trouble_jobs
 from stethos_reasoning.timers import CHECK_EVERY_S, Timers
 from stethos_runtime.jobs import Job, every
 from stethos_runtime.links import Reporter
@@ -51,6 +52,7 @@ def reasoning_parts(platform: Platform, *, on_kafka: bool = True) -> Parts:
         if isinstance(receiver, MailReceiver) and receiver.weekly_report:
             mailer = weekly_report.ReportMailer(name, receiver, receiver.weekly_report, platform)
             parts.jobs.append(every(weekly_report.CHECK_EVERY_S, f"report/{name}", mailer.check))
+    parts.jobs += trouble_jobs(receivers, platform)
     reporter = Reporter(platform.database, "output", [outlet.link for outlet in outlets.values()])
     if outlets:
         parts.jobs.append(Job("test-events", partial(answer_test_requests, outlets, platform, reporter)))

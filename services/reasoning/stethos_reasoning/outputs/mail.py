@@ -16,7 +16,7 @@ from stethos_common.clock import now_us, to_datetime
 from stethos_common.errors import Unavailable
 from stethos_common.events import FaultEvent
 from stethos_reasoning.outputs import wording
-from stethos_reasoning.outputs.receiver import TEST_TYPE, Receiver, Send
+from stethos_reasoning.outputs.receiver import OWN_WORDS, EventRefused, Receiver, Send
 from stethos_reasoning.outputs.schedule import WeeklyReport
 from stethos_reasoning.outputs.smtp import MissedRecipient, SmtpServer
 from stethos_runtime.settings import Settings
@@ -53,8 +53,9 @@ class MailReceiver(SmtpServer, Receiver):
         # Servers drop idle connections, and alarms are rare, so each delivery makes its own.
         async def send(events: Sequence[FaultEvent]) -> None:
             for event in events:
-                if missed := await asyncio.to_thread(self.hand_over, self.letter(event), self.to):
-                    raise Unavailable(self.describe_missed(missed))
+                # Sending it again would repeat it to all who did get it.
+                if missed := await asyncio.to_thread(self.send_to_all, self.letter(event)):
+                    raise EventRefused(self.describe_missed(missed))
 
         yield send
 
@@ -65,6 +66,10 @@ class MailReceiver(SmtpServer, Receiver):
         letter.set_content(text)
         for name, html in html_files.items():
             letter.add_attachment(html, subtype="html", filename=name)
+        return self.send_to_all(letter)
+
+    def send_to_all(self, letter: EmailMessage) -> list[MissedRecipient]:
+        """A server that refuses everyone, as one that will not relay does, may yet be put right."""
         missed = self.hand_over(letter, self.to)
         if len(missed) == len(set(self.to)):
             raise Unavailable(self.describe_missed(missed))
@@ -102,6 +107,6 @@ class MailReceiver(SmtpServer, Receiver):
 
 def _subject(event: FaultEvent) -> str:
     """Gmail starts a new thread at a new subject, so it holds neither the severity nor the status."""
-    if event.type == TEST_TYPE:
-        return "[Stethos] Test"
+    if event.type in OWN_WORDS:
+        return f"[Stethos] {wording.headline(event)}"
     return f"[Stethos] Alarm on {event.data.asset}: {event.data.fault.replace('_', ' ')}"

@@ -40,7 +40,7 @@ class MailOutlet(Outlet):
         # One at a time, so that new events do not wait behind them all.
         for mail in (await self._due())[:1]:
             try:
-                missed = await self._hand_over(mail)
+                missed = await self._send_again(mail)
             except EventRefused as refusal:
                 await self._pass_over(mail.event, refusal)
                 missed = []
@@ -53,10 +53,7 @@ class MailOutlet(Outlet):
         for event in events:
             first = await self._platform.database.run_read(self._announcement, event)
             mail = DeferredMail(event, first, self.receiver.to, now_us())
-            missed = await self._hand_over(mail)
-            # A server that refuses everyone, as one that will not relay does, may yet be put right.
-            if len(missed) == len(set(mail.to)):
-                raise Unavailable(self.receiver.describe_missed(missed))
+            missed = await asyncio.to_thread(self.receiver.send_to_all, self.receiver.letter(event, first))
             await self._settle(mail, missed)
 
     def _announcement(self, connection: sa.Connection, event: FaultEvent) -> FaultEvent | None:
@@ -66,7 +63,7 @@ class MailOutlet(Outlet):
         found = outbox.after(connection, sequence - 1, limit=1) if sequence < event.data.sequence else []
         return next((each for each in found if each.data.sequence == sequence), None)
 
-    async def _hand_over(self, mail: DeferredMail) -> list[MissedRecipient]:
+    async def _send_again(self, mail: DeferredMail) -> list[MissedRecipient]:
         letter = self.receiver.letter(mail.event, mail.first)
         # Whoever has been taken out of the plant file is owed nothing.
         to = [address for address in mail.to if address in self.receiver.to]

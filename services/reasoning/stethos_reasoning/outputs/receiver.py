@@ -18,6 +18,8 @@ from stethos_common.vocabulary import Severity
 from stethos_runtime.settings import Settings
 
 TEST_TYPE = "stethos.test"
+# The events that are about Stethos itself, and no machine.
+OWN_WORDS = {TEST_TYPE: "test", "stethos.trouble.began": "trouble", "stethos.trouble.ended": "trouble_over"}
 
 Send = Callable[[Sequence[FaultEvent]], Awaitable[None]]
 """Returns once the receiver has them all."""
@@ -63,8 +65,8 @@ class Receiver(Declared):
 
 
 def event_word(event: FaultEvent) -> str:
-    """`raised`, `cleared` and so on, or `test`."""
-    return "test" if event.type == TEST_TYPE else event.type.removeprefix(TYPE_PREFIX)
+    """`raised`, `cleared` and so on, or one of `OWN_WORDS`."""
+    return OWN_WORDS.get(event.type) or event.type.removeprefix(TYPE_PREFIX)
 
 
 def trial_event(public_url: str) -> FaultEvent:

@@ -3,24 +3,29 @@
 from stethos_common.advice import Advice
 from stethos_common.alarms import EventType
 from stethos_common.events import FaultEvent
-from stethos_reasoning.outputs.receiver import TEST_TYPE, event_word
+from stethos_reasoning.outputs.receiver import OWN_WORDS, event_word
 
 ADVICE_SHOWN = 3
 # What a person is told by default. The rest is what colleagues did on the dashboard.
 NEWS = [EventType.RAISED, EventType.ESCALATED, EventType.CLEARED, EventType.CLOSED]
+_OWN_HEADLINES = {
+    "test": "Test",
+    "trouble": "Not watching the plant: {}",
+    "trouble_over": "Watching again after: {}",
+}
 
 
 def headline(event: FaultEvent) -> str:
-    if event.type == TEST_TYPE:
-        return "Test"
-    data = event.data
+    data, fault = event.data, event.data.fault.replace("_", " ")
+    if event.type in OWN_WORDS:
+        return _OWN_HEADLINES[event_word(event)].format(fault)
     place = f"{data.asset}, {data.part}" if data.part else data.asset
-    return f"{event_word(event).capitalize()}: {data.fault.replace('_', ' ')} ({data.severity}) on {place}"
+    return f"{event_word(event).capitalize()}: {fault} ({data.severity}) on {place}"
 
 
 def facts(event: FaultEvent) -> list[str]:
     data = event.data
-    if event.type == TEST_TYPE:
+    if event.type in OWN_WORDS:
         return [data.evidence]
     named = {
         "Asset": f"{data.asset} ({data.external_id})" if data.external_id else data.asset,

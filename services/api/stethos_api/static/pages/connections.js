@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { count, joined, number, words } from "../format.js";
 import { changed } from "../live.js";
 import { severityBadge } from "../parts/badges.js";
-import { action, dialog } from "../parts/forms.js";
+import { action, tell } from "../parts/forms.js";
 import { card, sectionHeading, table, twoLines, when } from "../parts/layout.js";
 import { empty, watched } from "../parts/states.js";
 import { may } from "../session.js";
@@ -17,7 +17,7 @@ const LEVELS = {
   stopped: "major",
 };
 
-const WITHHELD = "These concern the whole plant, and your key covers only some assets. Ask an administrator.";
+const WITHHELD = "This key covers only some assets. Sources and outputs concern the whole plant.";
 
 const SHARED = {
   "Name|wide": (link) => twoLines(h("b", link.name), joined(link.type, link.address)),
@@ -33,10 +33,7 @@ async function test({ name }) {
     changed();
     throw new Error(error);
   }
-  dialog("Test event delivered", (close) => [
-    h("p", `${name} accepted it.`),
-    h("div.actions", h("button", { onclick: close }, "OK")),
-  ]);
+  tell("Test event delivered", h("p", `${name} accepted it.`));
 }
 
 const OUTPUTS = {
