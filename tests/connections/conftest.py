@@ -1,8 +1,8 @@
-
 import pyarrow.parquet as pq
 import pytest
 
 from tests.connections.receivers import new_certificates
+from tests.connections.taking import Taker
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +14,9 @@ def recording(data):
 @pytest.fixture(scope="session")
 def certificates(tmp_path_factory):
     return new_certificates(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture
+def taker(tmp_path):
+    with Taker(tmp_path) as made:
+        yield made

@@ -112,7 +112,7 @@ class Feed(Declared):
         self, asset: str, sensor: str, arrays: Mapping[str, Any], rate: Any, time_us: int, context: Context
     ) -> Window:
         rate_hz = checked_rate(number(rate, "sample_rate"))
-        rows = [_samples(name, values) for name, values in arrays.items()]
+        rows = [as_samples(name, values) for name, values in arrays.items()]
         if len({row.size for row in rows}) > 1:
             lengths = ", ".join(f"{name} has {row.size}" for name, row in zip(arrays, rows, strict=True))
             raise BadInput(f"the channels differ in length: {lengths} samples")
@@ -156,7 +156,7 @@ def shown(value: Any) -> str:
     return "missing" if value is None else repr(value)[:60]
 
 
-def _samples(name: str, values: Any) -> np.ndarray:
+def as_samples(name: str, values: Any) -> np.ndarray:
     if not isinstance(values, list | np.ndarray | int | float):
         raise BadInput(f"channel {name!r} should be an array of numbers, and is {shown(values)}")
     try:

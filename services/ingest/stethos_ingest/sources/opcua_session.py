@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 from asyncua import Client, ua
@@ -14,8 +13,11 @@ from cryptography import x509
 from stethos_common.errors import BadInput, Unavailable
 from stethos_ingest.sources.intake import Intake, Received, refused
 from stethos_ingest.sources.opcua_history import DataChange, missed_changes, source_time_us
+from stethos_ingest.sources.opcua_repeats import Repeats
 from stethos_ingest.sources.opcua_server import NODE_ID, OpcUaServer, Security
+from stethos_ingest.sources.opcua_subscription import SHORTEST_PERIOD_MS, Subscription
 from stethos_ingest.sources.tags import Tag, TagDecoder
+from stethos_ingest.sources.waiting_arrays import WaitingArrays
 from stethos_runtime.endpoints import secret
 from stethos_runtime.links import describe
 
@@ -23,10 +25,7 @@ REQUEST_TIMEOUT_S = 10
 PROBE_EVERY_S = 5
 # Controllers allow few sessions, so one that a crash left behind must not linger.
 SESSION_TIMEOUT_MS = 60_000
-KEEP_ALIVE_MS = 2000
 MISSED_KEEP_ALIVES = 10
-# How long the server goes on queueing values while Stethos waits for its own pipeline.
-SUBSCRIPTION_LIFETIME_MS = 3_600_000
 NODES_PER_REQUEST = 100
 # A controller that is starting up serves its nodes later than its sessions.
 RETRY_NODES_S = 5
@@ -45,16 +44,25 @@ class Session:
         self._positions: dict[str, int] = {}
         """The time of the last value taken from each node that has a history."""
         self._caught_up: set[str] = set()
-        self._taken: set[str] = set()
-        self._heard = self._saved = time.monotonic()
+        self._subscription, self._waiting = Subscription(self._client), WaitingArrays(intake)
+        self._short_queues: dict[str, int] = {}
+        self._repeats = Repeats({})
+        self._reached: dict[str, Any] = {}
+        """Where the next session would start from, after all that is durable."""
+        self._saved: dict[str, Any] = {}
+        self._heard = time.monotonic()
 
     async def run(self) -> None:
-        self._positions = (await self._intake.recall()).get("positions", {})
+        self._saved = await self._intake.recall()
+        self._positions |= self._saved.get("positions", {})
+        self._repeats.digests |= self._saved.get("digests", {})
+        await self._waiting.restore([self._decoder])
         try:
             await self._connect()
             try:
                 await self._watch()
             finally:
+                await self._save()
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._client.disconnect(), PROBE_EVERY_S)
         except (ua.UaError, OSError) as error:
@@ -75,25 +83,21 @@ class Session:
         await client.connect()
 
     async def _watch(self) -> None:
-        period_ms = self._source.publish_ms
-        keep_alive_count = max(round(KEEP_ALIVE_MS / period_ms), 1)
-        terms = ua.CreateSubscriptionParameters(
-            RequestedPublishingInterval=period_ms,
-            RequestedLifetimeCount=max(round(SUBSCRIPTION_LIFETIME_MS / period_ms), 3 * keep_alive_count),
-            RequestedMaxKeepAliveCount=keep_alive_count,
-            PublishingEnabled=True,
-        )
-        granted = await self._client.uaclient.create_subscription(terms, self._published)
-        keep_alive_s = granted.RevisedPublishingInterval * max(granted.RevisedMaxKeepAliveCount, 1) / 1000
+        subscription = self._subscription
+        await subscription.create(self._source.publish_ms, self._published)
         missing = dict.fromkeys(self._decoder.places, "")
-        self._heard = time.monotonic()
+        self._heard = next_try = time.monotonic()
         while not self._failure.done():
-            if missing:
-                missing = await self._monitor(granted.SubscriptionId, list(missing))
+            if missing and time.monotonic() >= next_try:
+                missing, next_try = await self._monitor(list(missing)), time.monotonic() + RETRY_NODES_S
                 self._show(missing)
-            if time.monotonic() - self._heard > MISSED_KEEP_ALIVES * max(keep_alive_s, 1):
+            if time.monotonic() - self._heard > MISSED_KEEP_ALIVES * max(subscription.keep_alive_s, 1):
                 raise Unavailable("the server has stopped publishing")
-            await asyncio.wait([self._failure], timeout=RETRY_NODES_S)
+            # While Stethos waits for its own pipeline it asks for no values, and the server must queue them.
+            if self._heard == float("inf"):
+                await subscription.renew()
+            await self._save()
+            await asyncio.wait([self._failure], timeout=min(SAVE_POSITIONS_S, subscription.lifetime_s / 3))
         raise self._failure.result()
 
     def _show(self, missing: dict[str, str]) -> None:
@@ -101,7 +105,7 @@ class Session:
         error = BadInput(f"the server does not serve {causes}") if missing else None
         self._intake.link.set_state("failing" if missing else "connected", error)
 
-    async def _monitor(self, subscription: int, places: Sequence[str]) -> dict[str, str]:
+    async def _monitor(self, places: Sequence[str]) -> dict[str, str]:
         """Returns why each of those that could not be monitored failed."""
         namespaces = await self._client.get_namespace_array()
         nodes = {place: _node_id(place, namespaces) for place in places}
@@ -110,13 +114,32 @@ class Session:
         for start in range(0, len(known), NODES_PER_REQUEST):
             some = dict(known[start : start + NODES_PER_REQUEST])
             await self._find_histories(some)
-            # A steady value with a new timestamp shows that its sensor lives. Some servers refuse that.
-            for trigger in (ua.DataChangeFilter(Trigger=ua.DataChangeTrigger.StatusValueTimestamp), None):
-                if some:
-                    statuses = await self._create_items(subscription, some, trigger)
-                    some = {place: node for place, node in some.items() if not statuses[place].is_good()}
-            failed |= {place: statuses[place].name for place in some}
+            items = await self._create_items(some, by_timestamp=True)
+            if failing := {
+                place: some[place] for place, item in items.items() if not item.StatusCode.is_good()
+            }:
+                # Some servers take no filter.
+                items |= await self._create_items(failing, by_timestamp=False)
+            for place, item in items.items():
+                if not item.StatusCode.is_good():
+                    failed[place] = item.StatusCode.name
+                elif item.RevisedQueueSize < self._source.queue_size:
+                    await self._fit_short_queue(place, item)
         return failed
+
+    async def _fit_short_queue(self, place: str, item: Any) -> None:
+        """The server must publish before the queue that it granted is full."""
+        size = self._short_queues[place] = max(item.RevisedQueueSize, 1)
+        full_ms = size * max(item.RevisedSamplingInterval, SHORTEST_PERIOD_MS)
+        await self._subscription.hasten(full_ms / 2)
+        # A queue of one never says that it has overflowed.
+        if size == 1 or full_ms < self._subscription.period_ms:
+            self._intake.link.note_problem(
+                BadInput(
+                    f"{place}: the server queues only {size} of its values, and publishes every "
+                    f"{self._subscription.period_ms:g} ms. Faster changes are lost: raise the server's limit"
+                )
+            )
 
     async def _find_histories(self, nodes: dict[str, Any]) -> None:
         flags = await self._client.uaclient.read_attributes(list(nodes.values()), ua.AttributeIds.Historizing)
@@ -124,15 +147,20 @@ class Session:
             if flag.Value and flag.Value.Value:
                 self._historized[place] = self._client.get_node(node)
 
-    async def _create_items(self, subscription: int, nodes: dict[str, Any], trigger: Any) -> dict[str, Any]:
+    async def _create_items(self, nodes: dict[str, Any], *, by_timestamp: bool) -> dict[str, Any]:
         request = ua.CreateMonitoredItemsParameters(
-            SubscriptionId=subscription, TimestampsToReturn=ua.TimestampsToReturn.Both
+            SubscriptionId=self._subscription.id, TimestampsToReturn=ua.TimestampsToReturn.Both
         )
         for place, node in nodes.items():
+            # A steady value with a new timestamp shows that its sensor lives. An unchanged array is old
+            # signal, and with no filter only a new status or value is reported.
+            is_timed = by_timestamp and not self._decoder.is_waveform(place)
             terms = ua.MonitoringParameters(
                 ClientHandle=self._decoder.places.index(place) + 1,
                 SamplingInterval=self._source.sampling_ms,
-                Filter=trigger,
+                Filter=ua.DataChangeFilter(Trigger=ua.DataChangeTrigger.StatusValueTimestamp)
+                if is_timed
+                else None,
                 QueueSize=self._source.queue_size,
                 DiscardOldest=True,
             )
@@ -141,7 +169,7 @@ class Session:
                 ua.MonitoredItemCreateRequest(value, ua.MonitoringMode.Reporting, terms)
             )
         results = await self._client.uaclient.create_monitored_items(request)
-        return {place: result.StatusCode for place, result in zip(nodes, results, strict=True)}
+        return dict(zip(nodes, results, strict=True))
 
     async def _published(self, result: Any) -> None:
         """asyncua acknowledges when this returns, and swallows what it raises."""
@@ -169,7 +197,9 @@ class Session:
                 if place in self._historized and place in self._positions:
                     gaps[place] = (self._historized[place], self._positions[place], source_time_us(value))
                 elif _follows_overflow(value):
-                    lost = BadInput(f"{place}: the server's queue dropped values: raise queue_size")
+                    size = self._short_queues.get(place)
+                    remedy = f"it allows only {size}, so raise its limit" if size else "raise queue_size"
+                    lost = BadInput(f"{place}: the server's queue dropped values: {remedy}")
                     self._intake.link.note_problem(lost)
         async for missed in missed_changes(gaps):
             await self._take(missed)
@@ -177,6 +207,7 @@ class Session:
 
     async def _take(self, changes: list[DataChange]) -> None:
         await self._intake.take(self._received(changes))
+        await self._waiting.save(self._decoder.waiting())
         reached = {
             place: time_us
             for place, value in changes
@@ -184,26 +215,29 @@ class Session:
         }
         is_new = not reached.keys() <= self._positions.keys()
         self._positions |= reached
-        if is_new or (reached and time.monotonic() - self._saved > SAVE_POSITIONS_S):
-            self._saved = time.monotonic()
-            with contextlib.suppress(Unavailable):
-                await self._intake.remember("positions", dict(self._positions))
+        self._reached = {"positions": dict(self._positions), "digests": dict(self._repeats.digests)}
+        if is_new:
+            await self._save()
+
+    async def _save(self) -> None:
+        for key, value in self._reached.items():
+            if value != self._saved.get(key, {}):
+                with contextlib.suppress(Unavailable):
+                    await self._intake.remember(key, value)
+                    self._saved[key] = value
 
     def _received(self, changes: list[DataChange]) -> Iterator[Received]:
-        tags, distrusted = [], []
+        tags = []
         for place, data in changes:
-            value, status = data.Value and data.Value.Value, data.StatusCode or ua.StatusCode()
-            is_first = place not in self._taken
-            self._taken.add(place)
-            if not status.is_good():
-                value = None
-                if status.value != ua.StatusCodes.BadWaitingForInitialData:
-                    distrusted.append(refused(place, b"", BadInput(f"its status is {status.name}")))
-            # A controller's buffer is empty, or all zeros, until its first measurement.
-            elif isinstance(value, list) and not any(value) and (is_first or not value):
-                continue
-            tags.append(Tag(place, source_time_us(data), value))
-        yield from chain(distrusted, self._decoder.receive(tags))
+            status = data.StatusCode or ua.StatusCode()
+            tag = Tag(
+                place, source_time_us(data), data.Value.Value if data.Value and status.is_good() else None
+            )
+            if self._repeats.is_new(tag):
+                tags.append(tag)
+                if not status.is_good() and status.value != ua.StatusCodes.BadWaitingForInitialData:
+                    yield refused(place, b"", BadInput(f"its status is {status.name}"))
+        yield from self._decoder.receive(tags)
 
 
 def _follows_overflow(value: Any) -> bool:

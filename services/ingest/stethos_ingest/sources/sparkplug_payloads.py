@@ -1,7 +1,7 @@
 """The part of Sparkplug B's protocol buffer that a reader of values needs."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
@@ -17,6 +17,7 @@ _MESSAGES: dict[str, dict[int, tuple[str, str | list[str]]]] = {
         2: ("alias", "uint64"),
         3: ("timestamp", "uint64"),
         4: ("datatype", "uint32"),
+        5: ("is_historical", "bool"),
         7: ("is_null", "bool"),
         9: ("properties", "Properties"),
         10: ("int_value", "uint64"),
@@ -74,14 +75,26 @@ def rebirth_request(time_ms: int) -> bytes:
     return _Payload(timestamp=time_ms, metrics=[metric]).SerializeToString()
 
 
-def members(name: str, metric: Any, time_ms: int) -> Iterator[tuple[str, Any, int]]:
-    """The metric with its name and time, or for a template, its members as `name/member`."""
-    time_ms = metric.timestamp or time_ms
+def birth_number(payload: Any) -> int | None:
+    """`bdSeq`, which ties a node's death to its birth."""
+    return next((each.long_value or each.int_value for each in payload.metrics if each.name == "bdSeq"), None)
+
+
+class Member(NamedTuple):
+    name: str
+    metric: Any
+    time_ms: int
+    is_historical: bool
+
+
+def members(name: str, metric: Any, time_ms: int, is_historical: bool = False) -> Iterator[Member]:
+    """The metric, or for a template, its members as `name/member`."""
+    time_ms, is_historical = metric.timestamp or time_ms, metric.is_historical or is_historical
     if not metric.HasField("template_value"):
-        yield name, metric, time_ms
+        yield Member(name, metric, time_ms, is_historical)
     nested: Iterable[Any] = metric.template_value.metrics
     for member in nested:
-        yield from members(f"{name}/{member.name}", member, time_ms)
+        yield from members(f"{name}/{member.name}", member, time_ms, is_historical)
 
 
 def metric_value(metric: Any, datatype: int) -> Any:

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -39,6 +40,13 @@ class Tag(NamedTuple):
     """None where the tag has no value, or none to trust."""
 
 
+class WaitingArray(NamedTuple):
+    asset: str | None
+    sensor: str | None
+    rate_hz: float | None
+    tag: Tag
+
+
 class _Waveform:
     """Pairs the arrays of one sensor's channels by their timestamps."""
 
@@ -54,16 +62,22 @@ class _Waveform:
             self._absent.add(name)
         else:
             self._absent.discard(name)
-            self._waiting[name].append(tag)
+            # A new session can bring an array that the last one left waiting.
+            if not any(tag.time_us and each.time_us == tag.time_us for each in self._waiting[name]):
+                self._waiting[name].append(tag)
 
-    def groups(self) -> Iterator[dict[str, Tag]]:
+    def waiting(self) -> Iterator[WaitingArray]:
+        for tag in chain.from_iterable(self._waiting.values()):
+            yield WaitingArray(self.feed.asset, self.feed.sensor, self.rate, tag)
+
+    def groups(self, most_waiting: int) -> Iterator[dict[str, Tag]]:
         while heads := {name: queue[0] for name, queue in self._waiting.items() if queue}:
             first = min(heads.values(), key=lambda tag: tag.time_us or 0)
             time_us, half_us = first.time_us or 0, self._half_block_us(first)
             # The partners of an array that comes after its block has left are not coming again.
             is_straggler = time_us > 0 and abs(time_us - self._last_us) <= half_us
             if not is_straggler and (awaited := self._waiting.keys() - heads.keys() - self._absent):
-                if max(map(len, self._waiting.values())) <= MOST_WAITING_BLOCKS:
+                if max(map(len, self._waiting.values())) <= most_waiting:
                     return
                 self._absent |= awaited
             self._last_us = time_us
@@ -78,12 +92,12 @@ class _Waveform:
 class TagDecoder:
     def __init__(self, feeds: Sequence[TagFeed]) -> None:
         self._rows = RowAssembler()
+        self._waveforms = [_Waveform(feed) for feed in feeds]
         self._contexts: dict[str, list[tuple[TagFeed, str]]] = defaultdict(list)
         self._values: dict[str, list[tuple[TagFeed, str]]] = defaultdict(list)
         self._channels: dict[str, list[tuple[_Waveform, str]]] = defaultdict(list)
         self._rates: dict[str, list[_Waveform]] = defaultdict(list)
-        for feed in feeds:
-            waveform = _Waveform(feed)
+        for feed, waveform in zip(feeds, self._waveforms, strict=True):
             for field, place in feed.context_places.items():
                 self._contexts[place].append((feed, field))
             for name, place in feed.values.items():
@@ -97,14 +111,39 @@ class TagDecoder:
     def is_waveform(self, place: str) -> bool:
         return place in self._channels
 
+    def is_context(self, place: str) -> bool:
+        return place in self._contexts
+
+    def borrow_rates(self, other: "TagDecoder") -> None:
+        """From a decoder of the same feeds, where this one has heard none."""
+        for own, others in zip(self._waveforms, other._waveforms, strict=True):
+            own.rate = own.rate or others.rate
+
+    def waiting(self) -> list[WaitingArray]:
+        """The arrays whose partners have not come."""
+        return [array for waveform in self._waveforms for array in waveform.waiting()]
+
+    def restore(self, array: WaitingArray) -> None:
+        for waveform, name in self._channels.get(array.tag.place, ()):
+            if (waveform.feed.asset, waveform.feed.sensor) == (array.asset, array.sensor):
+                waveform.rate = waveform.rate or array.rate_hz
+                waveform.add(name, array.tag)
+
+    def release(self) -> Iterator[Received]:
+        """The waiting arrays, without their partners."""
+        return self._blocks(self._waveforms, b"", most_waiting=0)
+
+    def changes(self, tag: Tag, payload: bytes) -> Iterator[Received]:
+        for feed, field in self._contexts.get(tag.place, ()):
+            yield Received(tag.place, payload, partial(_change, feed, field, tag))
+
     def receive(self, tags: Sequence[Tag], payload: bytes = b"") -> Iterator[Received]:
         """The operating point comes first, since it holds for the samples that came with it."""
         tags = sorted(tags, key=lambda tag: tag.time_us or 0)
         readings: dict[tuple[str, bool], list[SlowValues]] = defaultdict(list)
         touched: dict[_Waveform, None] = {}
         for tag in tags:
-            for feed, field in self._contexts.get(tag.place, ()):
-                yield Received(tag.place, payload, partial(_change, feed, field, tag))
+            yield from self.changes(tag, payload)
             for waveform, name in self._channels.get(tag.place, ()):
                 waveform.add(name, tag)
                 touched[waveform] = None
@@ -115,16 +154,20 @@ class TagDecoder:
                     readings[feed.asset or "", feed.backfill].append(_reading(feed, name, tag))
             except BadInput as error:
                 yield refused(tag.place, payload, error)
-        for waveform in touched:
-            for group in waveform.groups():
-                yield Received(
-                    next(iter(group.values())).place, payload, partial(self._block, waveform, group)
-                )
+        yield from self._blocks(touched, payload, MOST_WAITING_BLOCKS)
         for (asset, backfill), each in readings.items():
             rows: Callable[[], Decoded] = partial(
                 self._rows.telemetry, asset, _by_scan(each), backfill=backfill
             )
             yield Received(asset, payload, rows)
+
+    def _blocks(
+        self, waveforms: Iterable[_Waveform], payload: bytes, most_waiting: int
+    ) -> Iterator[Received]:
+        for waveform in waveforms:
+            for group in waveform.groups(most_waiting):
+                place = next(iter(group.values())).place
+                yield Received(place, payload, partial(self._block, waveform, group))
 
     def _block(self, waveform: _Waveform, group: dict[str, Tag]) -> Decoded:
         feed, time_us = waveform.feed, min(tag.time_us or 0 for tag in group.values())
