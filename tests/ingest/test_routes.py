@@ -20,7 +20,7 @@ def declared(server):
         ({"sample_rate": None}, "sample_rate"),
         ({"sample_rate": 0}, "sample_rate"),
         ({"sample_rate": 10}, "telemetry"),
-        ({"start": "2026-12-01T08:00:00"}, "timezone"),
+        ({"start": "2026-12-01T08:00:00"}, "time zone"),
         ({"start": "2999-01-01T00:00:00Z"}, "future"),
         ({"start": "0001-01-01T00:00:00Z"}, "before 1970"),
         ({"unit": "furlong"}, "unknown unit"),

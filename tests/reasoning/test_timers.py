@@ -8,7 +8,7 @@ from stethos_ingest.contacts import ContactBook
 from stethos_reasoning.alarm_writer import AlarmWriter
 from stethos_reasoning.timers import Timers
 from stethos_recorder.stage import record
-from stethos_store import alarms, history, models, outbox, registry
+from stethos_store import alarms, history, models, outbox, plant_assets, registry
 from tests.builders import assessment, observation
 
 WRITER = AlarmWriter("")
@@ -98,7 +98,7 @@ def test_any_change_of_declaration_closes_a_removed_sensors_alarm_and_releases_i
     with database.write() as connection:
         WRITER.write(connection, [observation()])
         registry.update_sensors(connection, "pump", "de", model="m1")
-        registry.declare(connection, {"pump": AssetSpec.parse({"sensors": {"renamed": {}}})}, "plant file")
+        plant_assets.declare(connection, {"pump": AssetSpec.parse({"sensors": {"renamed": {}}})})
         assert models.users(connection) == []
     assert events_by(database, now_us()) == ["raised", "closed"]
 
