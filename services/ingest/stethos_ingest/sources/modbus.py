@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
-from pymodbus import ExceptionResponse, FramerType, ModbusException
+from pymodbus import FramerType, ModbusException
 from pymodbus.client import AsyncModbusTcpClient
+from pymodbus.pdu import PDUexception
 
 from stethos_common.clock import now_us
 from stethos_common.errors import BadInput, Unavailable
@@ -194,7 +195,7 @@ class Poller:
             "holding": client.read_holding_registers,
         }[table]
         answer = await read(start, count=_end(block) - start, device_id=unit_id)
-        if isinstance(answer, ExceptionResponse):
+        if isinstance(answer, PDUexception):
             raise _ExceptionAnswer(answer.exception_code)
         words = list(map(int, answer.bits if table in BIT_TABLES else answer.registers))
         if len(words) < _end(block) - start:
