@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stethos.client import Client
-from stethos.demo.plant import PLANT, healthy_history, live_windows
+from stethos.demo.plant import MODELS_FOLDER, PLANT, healthy_history, live_windows
 from stethos_common.clock import now_us
 
 Events = list[dict[str, Any]]
@@ -21,6 +21,15 @@ class DemoFeed:
     def declare_with_history(self) -> None:
         for asset, simulated in PLANT.items():
             self._client.declare(asset, **simulated.spec().model_dump(exclude_defaults=True))
+            if simulated.model:
+                (sensor,) = simulated.declared["sensors"]
+                name = f"{simulated.declared['name']} (simulated)"
+                version = self._client.upload_model(MODELS_FOLDER / f"{simulated.model}.zip", name=name)[
+                    "version"
+                ]
+                self._client.request(
+                    "PUT", f"/v1/assets/{asset}/sensors/{sensor}/model", {"version": version}
+                )
         for asset in PLANT:
             self._new_events(asset)  # An earlier run's events are not reported again.
             if next(self._client.assessments(asset), None) is None:

@@ -1,14 +1,14 @@
 """The demo's simulated machines, and what happens to each."""
 
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from stethos_common.assets import AssetSpec
 from stethos_common.clock import MINUTE_US, SECOND_US
-from stethos_common.profiles import Gear
 from stethos_common.vocabulary import Fault
 from stethos_common.windows import Window
-from stethos_signals.simulator import Machine, Operation, Site, current_window, vibration_window
+from stethos_signals.simulator import Machine, Operation, Site, current_window, servo_window, vibration_window
 
 # Enough healthy windows for a baseline, spread over enough hours for a trend and a waterfall.
 HISTORY_WINDOWS = 48
@@ -16,6 +16,8 @@ HISTORY_EVERY_US = 15 * MINUTE_US
 # A fault starts at this extent, where it barely shows.
 FIRST_EXTENT = 0.03
 CURRENT_WINDOW_S = 4
+MODELS_FOLDER = Path(__file__).parent / "models"
+"""scripts/demo_models.py trains these on the machines below."""
 
 
 class Onset(NamedTuple):
@@ -38,6 +40,8 @@ class Simulated(NamedTuple):
     onset: Onset | None = None
     simulate: Callable[..., Window] = vibration_window
     window_s: int = 1
+    model: str | None = None
+    """The method whose bundle its sensor runs."""
 
     def spec(self) -> AssetSpec:
         own = {"kind": self.machine.kind, "rpm": self.machine.rpm, "site": "Demo plant", "simulated": True}
@@ -100,17 +104,21 @@ PLANT = {
             "sensors": {"nose": _accelerometer("spindle nose", bearing="6205")},
         },
         Onset(Fault.UNBALANCE, start_s=12, growth_s=12, extent=0.45),
+        model="gat",
     ),
     "demo-robot": Simulated(
-        Machine(kind="robot", rpm=2400, gear=Gear("rv", teeth=18), seed=4),
+        Machine(kind="robot", rpm=2400, seed=4),
         {
             "name": "Welding robot",
             "duty": "cyclic",
             "line": "Assembly",
             "criticality": "high",
-            "sensors": {"joint-2": _accelerometer("joint 2 reducer", gear={"kind": "rv", "teeth": 18})},
+            "supply": "drive",
+            "sensors": {"joint-2": {"unit": "A", "part": "joint 2 reducer", "window_s": 1}},
         },
-        Onset(Fault.GEAR_WEAR, start_s=18, growth_s=12, extent=0.4),
+        Onset(Fault.GEAR_WEAR, start_s=14, growth_s=30, extent=0.85),
+        servo_window,
+        model="mgat-mcnn-bilstm",
     ),
     "demo-gearbox": _train(
         {

@@ -90,12 +90,18 @@ def test_each_joint_and_each_fault_has_its_own_alarm():
 
 
 def test_a_cold_arm_without_temperatures_is_not_blamed():
-    arm = SimulatedArm(4, rate_hz=25, is_warm=True)
-    stream = Stream().feed(
-        without(each, "temperature") for each in arm.run([Shift(6), Shift(8, stop_s=50_000)])
-    )
-    assert not stream.raised
-    assert any("cold grease" in note for note in stream.assessments[-1].notes)
+    cycles = SimulatedArm(4, rate_hz=25, is_warm=True).run([Shift(6), Shift(8, stop_s=50_000)])
+    assert not Stream().feed(without(each, "temperature") for each in cycles).raised
+    stream = Stream().feed([swinging(30), swinging(30, dry=2.7, start_s=50_000)])
+    assert (stream.raised, stream.assessments[-1].severity) == ([], None)
+    assert "cold grease" in stream.assessments[-1].notes[0]
+
+
+def test_a_program_that_was_learned_with_the_fault_does_not_end_its_alarm():
+    arm = SimulatedArm(2, rate_hz=25, is_warm=True)
+    stream = Stream().feed(arm.run([Shift(5), Shift(5, "weld", friction=WORN), Shift(5, friction=WORN)]))
+    assert alarms(stream) == [("friction", "joint 3")]
+    assert alarms(stream.feed(arm.run([Shift(8, "weld", friction=WORN)]))) == [("friction", "joint 3")]
 
 
 def test_a_fault_that_comes_with_another_payload_is_not_learned():

@@ -23,7 +23,10 @@ MOST_ROUTINES = 32
 
 class _Listed(Struct, frozen=True, array_like=True):
     number: int
+    """It counts the arm's cycles up to this routine's first."""
     first: CycleFit
+    sound_at: tuple[int, ...]
+    """By joint, the last of the arm's cycles in which this routine showed it to be sound."""
     is_learned: bool = False
 
 
@@ -31,7 +34,7 @@ class ArmCondition(Struct, frozen=True, array_like=True):
     wears: tuple[JointWear, ...]
     routines: tuple[_Listed, ...] = ()
     """The most recently used first."""
-    opened: int = 0
+    cycles: int = 0
     warmth: Warmth = Warmth()
     is_learning: bool = True
     """Whether the last cycle had no baseline to be compared with."""
@@ -60,13 +63,14 @@ class CycleHistory:
             (not each.is_learned, gap(each.first, cycle.fit), each.number, each) for each in before.routines
         ]
         near = [each for each in near if each[1] <= 1]
-        listed = min(near)[-1] if near else _Listed(before.opened, cycle.fit)
+        listed = min(near)[-1] if near else _Listed(before.cycles, cycle.fit, (before.cycles,) * self._joints)
         earlier = self._routine(listed) or Routine.begun_by(cycle)
         routine = earlier.with_cycle(cycle, warmth.temperatures(cycle))
         if not routine.is_learned and routine.cycles >= FIRST_CYCLES:
             routine = with_baseline(routine, wears, self._steps(listed, cycle.fit))
         if routine.is_learned:
             wears, routine = compared(wears, routine, cycle, earlier.last_ripple, warmth)
+            listed = self._after_comparing(listed, wears)
         else:
             wears = tuple(replace(each, unmeasured=each.unmeasured + 1) for each in wears)
         routines = before.routines
@@ -75,9 +79,8 @@ class CycleHistory:
             self._state.put(f"{self._key}/{listed.number}", routine)
             routines = self._with_first(replace(listed, is_learned=routine.is_learned), routines)
         is_learning = is_measured and not routine.is_learned
-        opened = max(before.opened, listed.number + 1)
         self._state.put(
-            self._key, ArmCondition(wears, routines, opened, warmth, is_learning, cycle.duration_s)
+            self._key, ArmCondition(wears, routines, before.cycles + 1, warmth, is_learning, cycle.duration_s)
         )
 
     def keep_baselines(self) -> bool:
@@ -92,7 +95,7 @@ class CycleHistory:
         # The next recording may be of a cold arm, which only the joints together can tell from a worn one.
         warmth = replace(before.warmth, coldness=float(self._joints >= FEWEST_WITNESSES))
         self._state.put(
-            self._key, ArmCondition(sound, routines, before.opened, warmth, awaits_cycle=bool(routines))
+            self._key, ArmCondition(sound, routines, before.cycles, warmth, awaits_cycle=bool(routines))
         )
         return bool(routines)
 
@@ -105,6 +108,22 @@ class CycleHistory:
 
     def _routine(self, listed: _Listed) -> Routine | None:
         return self._state.get(f"{self._key}/{listed.number}", Routine)
+
+    def _after_comparing(self, listed: _Listed, wears: tuple[JointWear, ...]) -> _Listed:
+        """A routine that began since a joint last looked sound has learned its fault, and unlearns it."""
+        before, sound_at = self.condition, list(listed.sound_at)
+        for joint, (earlier, wear) in enumerate(zip(before.wears, wears, strict=True)):
+            if wear.unmeasured or not wear.friction:
+                continue
+            if wear.friction.looks_sound:
+                sound_at[joint] = before.cycles
+            elif wear.friction.is_raised and not (earlier.friction and earlier.friction.is_raised):
+                for other in before.routines:
+                    if other.number > sound_at[joint] and (routine := self._routine(other)):
+                        self._state.put(
+                            f"{self._key}/{other.number}", routine.less_wear(joint, wear.friction.rise)
+                        )
+        return replace(listed, sound_at=tuple(sound_at))
 
     def _steps(self, new: _Listed, fit: CycleFit) -> np.ndarray:
         """A fault that came together with another pace or payload, as both the first and this cycle show."""

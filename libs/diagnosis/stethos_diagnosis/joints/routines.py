@@ -20,12 +20,13 @@ PACE_TOLERANCE = 0.04
 # A payload moves the load of several joints by more than this share of their friction. One joint alone has
 # nothing to be checked against, and its sensor's zero may drift.
 LOAD_TOLERANCE, LONE_LOAD_TOLERANCE = 0.04, 0.25
-# Motors draw up to this share more for the same torque once their magnets are warm.
-GAIN_DRIFT = 0.03
-# A part that is carried one way only looks like friction, but leaves steps that raise the misfit so much.
-MISFIT_RATIO = 1.3
+# A lone joint that needs up to this share more for everything may as well be failing as carrying more.
+LONE_GAIN = 0.3
+# A part that is carried one way only looks like friction, but leaves steps that move some joint's misfit
+# by more than this share of its friction.
+MISFIT_TOLERANCE = 0.015
 # This many joints can tell what is common to all, and a step stands out at this many times the others'.
-FEWEST_WITNESSES, STANDS_OUT = 3, 4
+FEWEST_WITNESSES, STANDS_OUT = 3, 5
 # The coldest whole degree that has its own baseline, and how many there are.
 COLDEST_C, DEGREES = -20, 150
 # Grease thins as it warms, so that friction falls by up to this share for each degree.
@@ -94,6 +95,12 @@ class Routine(Struct, frozen=True, array_like=True):
         healthy[joint, degree] = friction
         return replace(self, healthy=healthy)
 
+    def less_wear(self, joint: int, rise: float) -> "Routine":
+        """For a baseline that was learned while the joint was worn already."""
+        healthy = self.healthy.copy()
+        healthy[joint] /= 1 + rise
+        return replace(self, healthy=healthy)
+
 
 def _scatter(logs: np.ndarray) -> np.ndarray:
     """The median step between cycles is about one standard deviation, and a lasting rise hardly moves it.
@@ -115,9 +122,11 @@ def gap(known: CycleFit, fit: CycleFit) -> float:
         return np.inf
     pace = abs(np.median(fit.speed[both] / known.speed[both]) - 1) / PACE_TOLERANCE
     before, now = (np.array((each.load, each.swing))[:, both] / known.friction[both] for each in (known, fit))
-    gain = np.clip(np.linalg.norm(now) / np.linalg.norm(before), 1 - GAIN_DRIFT, 1 + GAIN_DRIFT)
-    loads = np.sort(np.linalg.norm(now - gain * before, axis=0))
-    load = loads[-2] / LOAD_TOLERANCE if len(loads) > 1 else loads[0] / LONE_LOAD_TOLERANCE
+    if both.sum() > 1:
+        load = np.sort(np.linalg.norm(now - before, axis=0))[-2] / LOAD_TOLERANCE
+    else:
+        gain = np.clip(np.linalg.norm(now) / np.linalg.norm(before), 1 / (1 + LONE_GAIN), 1 + LONE_GAIN)
+        load = np.linalg.norm(now - gain * before) / LONE_LOAD_TOLERANCE
     return float(max(pace, load))
 
 
@@ -128,8 +137,8 @@ def sure_steps(known: CycleFit, fit: CycleFit) -> np.ndarray:
     """
     steps = fit.friction / (known.dry + known.viscous * fit.speed) - 1
     both, sure = np.flatnonzero(~np.isnan(steps)), np.zeros(len(steps))
-    misfits = np.abs(np.log(fit.misfit[both] / known.misfit[both]))
-    if len(both) >= FEWEST_WITNESSES and misfits.max() < np.log(MISFIT_RATIO):
+    misfits = (np.abs(fit.misfit - known.misfit) / known.friction)[both]
+    if len(both) >= FEWEST_WITNESSES and misfits.max() < MISFIT_TOLERANCE:
         for joint in both:
             others = np.abs(steps[both[both != joint]]).max()
             sure[joint] = steps[joint] if steps[joint] > STANDS_OUT * max(others, 2 * USUAL_SCATTER) else 0

@@ -46,6 +46,8 @@ class FrictionWear(Struct, frozen=True, array_like=True):
     may_be_cold: bool = False
     quiet: int = 0
     """The cycles in a row in which a raised joint looked sound."""
+    looks_sound: bool = False
+    """By the last cycle alone."""
 
 
 class RippleWear(Struct, frozen=True, array_like=True):
@@ -157,9 +159,8 @@ def _friction(
     level = np.median(routine.frictions(joint)[0])
     to_coldest = float(coldest[0] * (1 + np.median(rises)) / level) if len(coldest) else 1.0
     dry, viscous = (to_coldest * float(each[joint]) for each in (cycle.fit.dry, cycle.fit.viscous))
-    return FrictionWear(
-        rise, limit, bool(is_raised), dry, viscous, peak, bool(rise - cold < limit <= rise), quiet
-    )
+    may_be_cold, looks_sound = bool(rise - cold < limit <= rise), bool(rises[-1] < limit)
+    return FrictionWear(rise, limit, bool(is_raised), dry, viscous, peak, may_be_cold, quiet, looks_sound)
 
 
 def _ripple(
