@@ -1,6 +1,5 @@
 """The Diagnose page as an analyst uses it: true figures, any second and any channel, and plain messages."""
 
-import io
 import re
 
 import numpy as np
@@ -11,12 +10,10 @@ from tests.dashboard.plotted import PlottedFigure
 from tests.waveforms import impacts, noise, phases, tone
 
 
-def choose(tab, name, content=None, *, field=".drop input", **columns):
-    if content is None:
-        file = io.BytesIO()
-        np.savez(file, **{column: np.float32(values) for column, values in columns.items()})
-        content = file.getvalue()
-    tab.page.locator(field).set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+def choose(tab, path, *, field=".drop input", **columns):
+    if columns:
+        np.savez(path, **{column: np.float32(values) for column, values in columns.items()})
+    tab.page.locator(field).set_input_files(path)
 
 
 def start(tab, unit, **fields):
@@ -27,10 +24,10 @@ def start(tab, unit, **fields):
     return page
 
 
-def test_lines_read_true_in_every_unit_and_under_every_cursor(tab):
+def test_lines_read_true_in_every_unit_and_under_every_cursor(tab, tmp_path):
     page = start(tab, "mm/s", sample_rate="51200", rpm="1773")
     lines = {29.55: 10, 59.1: 2, 9000.25: 4, 9003.25: 0.5, 8997.25: 0.25}
-    choose(tab, "sine.npz", v=sum(tone(hz, peak, 10, 51_200) for hz, peak in lines.items()))
+    choose(tab, tmp_path / "sine.npz", v=sum(tone(hz, peak, 10, 51_200) for hz, peak in lines.items()))
     spectrum = PlottedFigure(page, "Spectrum")
     expect(spectrum.readout).to_have_text("29.55 Hz (1.000×): 10.00 mm/s peak")
     expect(page.locator(".legend").filter(has_text="rpm")).to_contain_text("From 0 s to 10 s")
@@ -67,13 +64,13 @@ def test_lines_read_true_in_every_unit_and_under_every_cursor(tab):
     expect(spectrum.canvas.get_by_text("H3", exact=True)).to_be_visible()
 
 
-def test_any_second_and_any_channel_opens_with_its_own_cursors(tab):
+def test_any_second_and_any_channel_opens_with_its_own_cursors(tab, tmp_path):
     page = start(tab, "g", sample_rate="12000", rpm="1770", bearing="6205")
     channels = {f"c{number}": noise(seconds=3, seed=number) for number in range(8)}
     channels["c6"] += impacts(3.585 * 29.5, seconds=3)
     channels["c7"] += impacts(5.415 * 29.5, seconds=3)
     channels["c0"][27_000] = 25
-    choose(tab, "eight.npz", **channels)
+    choose(tab, tmp_path / "eight.npz", **channels)
     verdict = page.locator(".verdict")
     expect(verdict).to_contain_text(re.compile(r"Highest peak25 g on c0Bearing6205 \(BPFO 3.585.*ScaleNone"))
     envelope, picker = PlottedFigure(page, "Envelope spectrum"), page.get_by_label("Channel", exact=True)
@@ -90,13 +87,13 @@ def test_any_second_and_any_channel_opens_with_its_own_cursors(tab):
     expect(page.get_by_text("From 1 s to 2 s")).to_be_visible()
 
 
-def test_nothing_folded_goes_on_unseen_and_messages_name_the_fields(tab):
+def test_nothing_folded_goes_on_unseen_and_messages_name_the_fields(tab, tmp_path):
     page = start(tab, "A", sample_rate="2000")
     currents = dict(zip(("ia", "ib", "ic"), phases(negative=0.2, seconds=4), strict=True))
     page.get_by_text("More about the file").click()
     tab.fill(scale="100")
     page.get_by_text("More about the file").click()
-    choose(tab, "first.npz", **currents)
+    choose(tab, tmp_path / "first.npz", **currents)
     verdict = page.locator(".verdict")
     expect(verdict).to_contain_text("Scale× 100")
     expect(page.get_by_text(re.compile(r"^i[abc]: [\d,]+ A RMS"))).to_have_count(3)
@@ -104,16 +101,17 @@ def test_nothing_folded_goes_on_unseen_and_messages_name_the_fields(tab):
 
     page.get_by_text("More about the machine").click()
     healthy = dict(zip(currents, phases(seconds=4), strict=True))
-    choose(tab, "healthy.npz", field="[name=baseline]", **healthy)
+    choose(tab, tmp_path / "healthy.npz", field="[name=baseline]", **healthy)
     page.get_by_text("More about the machine").click()
-    choose(tab, "second.npz", **currents)
+    choose(tab, tmp_path / "second.npz", **currents)
     expect(verdict).to_contain_text(re.compile("second.npz.*ScaleNone.*Baselinehealthy.npz"))
     expect(page.get_by_text("Cleared for this file: Scale.")).to_be_visible()
     expect(page.get_by_label("Baseline")).to_be_visible()
     expect(page.locator(".legend .reference")).to_have_text("Baseline")
 
     tab.press("Use no baseline")
-    choose(tab, "comma.csv", b"1,234\n" * 300)
+    (tmp_path / "comma.csv").write_text("1,234\n" * 300)
+    choose(tab, tmp_path / "comma.csv")
     expect(page.locator(".problem")).to_contain_text("add a header row, or give the decimal mark")
     expect(page.get_by_label("Decimal mark")).to_be_visible()
     assert "422" in tab.errors.pop()

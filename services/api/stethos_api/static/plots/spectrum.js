@@ -122,7 +122,10 @@ export function spectrum(title, curve, view, chosen, { onpick, bands }) {
   function drawReadings() {
     const tallest = tallestPlaces(hertz, heights, range(), LISTED_LINES);
     const marked = cursorLines(chosen.cursor).filter(({ hz }) => hz >= range()[0] && hz <= range()[1]);
-    const at = ({ label, hz }) => [label, placeNear(hertz, heights, hz, curve.resolution_hz + WANDER * hz)];
+    // Never as far as the next mark's own line.
+    const widestHz = marked.length > 1 ? (marked[1].hz - marked[0].hz) / 3 : Infinity;
+    const reachHz = (hz) => Math.min(curve.resolution_hz + WANDER * hz, widestHz);
+    const at = ({ label, hz }) => [label, placeNear(hertz, heights, hz, reachHz(hz))];
     const rows = marked.length
       ? marked.slice(0, LISTED_LINES).map(at)
       : tallest.map((place, rank) => [rank + 1, place]);
