@@ -13,6 +13,7 @@ from stethos_common.dead_letters import DeadLetter
 from stethos_signals.simulator import Machine, Operation, vibration, vibration_window
 from stethos_store import dead_letters
 from stethos_store.database import Database
+from tests.connections.modbus_server import ModbusGateway
 from tests.connections.receivers import ChatServer, MailServer, WebhookServer, new_certificates
 from tests.processes import KEY, START
 
@@ -99,6 +100,12 @@ def chat(reader):
     reader.export(REQUESTS_CA_BUNDLE=certificates.ca_file)
 
 
+def modbus(reader):
+    """8.2 mm/s, 61.5 °C and 1480 rpm."""
+    gateway = reader.enter_context(ModbusGateway({3: {"holding": {0: [820, 615, 0x44B9, 0]}}}).serving())
+    reader.stand_ins["modbus://gateway.plant.example"] = gateway.url
+
+
 NEEDS = {
     need.__name__: need
     for need in (
@@ -113,5 +120,6 @@ NEEDS = {
         webhook,
         mail,
         chat,
+        modbus,
     )
 }
