@@ -2,9 +2,8 @@
 
 from stethos_common.features import Features
 from stethos_diagnosis.checks import (
-    bearing,
     eccentricity,
-    impacts,
+    envelope_checks,
     rotor_bar,
     sent_spectra,
     signal,
@@ -23,9 +22,8 @@ RULES = (
     signal.check,
     velocity.check,
     user_limits.check,
-    bearing.check,
+    envelope_checks.check,
     train.check,
-    impacts.check,
     winding.check,
     rotor_bar.check,
     eccentricity.check,
