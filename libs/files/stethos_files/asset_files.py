@@ -27,6 +27,12 @@ class Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return node
 
+    def scan_flow_scalar(self, style: str) -> yaml.ScalarToken:
+        try:
+            return super().scan_flow_scalar(style)
+        except (OverflowError, ValueError):
+            raise BadInput(f"line {self.line + 1} has a \\U that stands for no character") from None
+
     def flatten_mapping(self, node: yaml.MappingNode) -> None:
         super().flatten_mapping(node)
         # Each merge copies its entries, so a short file can ask for very many.
@@ -52,6 +58,10 @@ def load_yaml(path: Path, what: str) -> tuple[yaml.Node | None, Any]:
         # Without the library's quotation of the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BadInput(f"line {line} is not valid YAML: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        raise BadInput(f"character {error.position + 1} is not text: save the file as plain UTF-8") from None
+    except RecursionError:
+        raise BadInput("it is nested too deeply") from None
 
 
 def read_asset_file(path: Path, asset_id: str | None) -> dict[str | None, AssetSpec]:

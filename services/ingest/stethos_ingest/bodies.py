@@ -12,7 +12,13 @@ from stethos_common.assets import TELEMETRY_SENSOR
 from stethos_common.clock import to_us
 from stethos_common.declared import Declared, Name, Positive, describe_errors
 from stethos_common.errors import BadInput, TooLarge
-from stethos_common.limits import MAX_CHANNELS, MAX_JSON_VALUES, MAX_TELEMETRY_ROWS
+from stethos_common.limits import (
+    MAX_CHANNELS,
+    MAX_JSON_VALUES,
+    MAX_SAMPLE_RATE_HZ,
+    MAX_TELEMETRY_ROWS,
+    MIN_SAMPLE_RATE_HZ,
+)
 from stethos_common.profiles import Channel
 from stethos_common.sent_spectra import TO_RMS, Amplitude, FrequencyUnit, Taper, hz_per_unit, sent_spectrum
 from stethos_common.windows import Context, Telemetry, Window
@@ -44,6 +50,16 @@ def parse_json(kind: type[Body], body: bytes) -> Body:
         raise BadInput(describe_errors(error.errors(include_input=False, include_url=False))) from None
 
 
+def checked_rate(rate_hz: float, remedy: str = "Send slower values as telemetry") -> float:
+    """Before a block is made, since one at 0 Hz has no end to date it by."""
+    if not MIN_SAMPLE_RATE_HZ <= rate_hz <= MAX_SAMPLE_RATE_HZ:
+        raise BadInput(
+            f"sample_rate is {rate_hz:g}, and must be from {MIN_SAMPLE_RATE_HZ} to "
+            f"{MAX_SAMPLE_RATE_HZ:,} Hz. {remedy}"
+        )
+    return rate_hz
+
+
 class ContextBody(Declared):
     rpm: Rpm | None = None
     load: Load | None = None
@@ -72,7 +88,7 @@ class BlockHeader(Declared):
             asset=asset,
             sensor=sensor,
             start_us=to_us(self.start),
-            sample_rate_hz=self.sample_rate,
+            sample_rate_hz=checked_rate(self.sample_rate),
             channels=tuple(Channel(name, unit or self.unit or "") for name, unit in units),
             samples=samples,
             context=context,

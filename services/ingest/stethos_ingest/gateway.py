@@ -21,6 +21,7 @@ from stethos_common.topics import SAMPLES
 from stethos_common.units import UNCALIBRATED, parse_unit
 from stethos_common.windows import Telemetry, Window
 from stethos_diagnosis.telemetry.conversions import conversion
+from stethos_ingest.bodies import checked_rate
 from stethos_ingest.clocks import check_times, clock_fault
 from stethos_ingest.contacts import ContactBook
 from stethos_ingest.joint_blocks import with_joints_as_rows
@@ -119,11 +120,7 @@ def _checked_spectrum(window: Window, sensor: registry.Sensor, received_us: int)
 
 def _checked_block(block: Window, sensor: registry.Sensor, received_us: int) -> Window:
     _check_sensor(block)
-    if not limits.MIN_SAMPLE_RATE_HZ <= block.sample_rate_hz <= limits.MAX_SAMPLE_RATE_HZ:
-        raise BadInput(
-            f"sample_rate is {block.sample_rate_hz:g}, and must be from {limits.MIN_SAMPLE_RATE_HZ} to "
-            f"{limits.MAX_SAMPLE_RATE_HZ:,} Hz. Send slower values as telemetry"
-        )
+    checked_rate(block.sample_rate_hz)
     _check_names([channel.name for channel in block.channels])
     if block.length == 0:
         raise BadInput("the channels are empty: there are no samples")
