@@ -14,8 +14,8 @@ from tests.connections.receivers import MailServer
 from tests.servers import new_settings
 
 
-@pytest.fixture(scope="session")
-def services(tmp_path_factory, stack):
+@contextlib.contextmanager
+def six_services(tmp_path_factory, stack):
     """The six services, which read `broker` under `topic` and write to `mail`."""
     folder, url = tmp_path_factory.mktemp("services"), stack.env("mosquitto")["STETHOS_TEST_MQTT_URL"]
     with contextlib.ExitStack() as cleanup:
@@ -34,10 +34,18 @@ def services(tmp_path_factory, stack):
         yield deployment
 
 
-@pytest.fixture(scope="session")
-def server(request):
-    is_services = os.environ.get("STETHOS_TEST_PAGES") == "services"
-    return request.getfixturevalue("services" if is_services else "server")
+@pytest.fixture(scope="module")
+def services(tmp_path_factory, stack):
+    with six_services(tmp_path_factory, stack) as deployment:
+        yield deployment
+
+
+if os.environ.get("STETHOS_TEST_PAGES") == "services":
+
+    @pytest.fixture(scope="session")
+    def server(tmp_path_factory, stack):
+        with six_services(tmp_path_factory, stack) as deployment:
+            yield deployment
 
 
 # Playwright holds this thread's event loop while it runs, so it must not outlive a module.

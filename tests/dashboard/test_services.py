@@ -39,9 +39,9 @@ def test_from_the_form_through_the_broker_to_a_mail_and_a_record(open_tab, servi
     page.set_viewport_size(PHONE)
     tab.visit("/setup/connections")
     expect(page.locator("tr", has_text="broker")).to_contain_text("Connected")
-    button = page.get_by_role("button", name="Send a test").bounding_box()
-    assert button["x"] + button["width"] <= PHONE["width"]
-    tab.press("Send a test")
+    button = page.locator("tr", has_text="smtp").get_by_role("button", name="Send a test")
+    assert button.evaluate("(element) => element.getBoundingClientRect().right") <= PHONE["width"]
+    button.click()
     expect(page.get_by_role("dialog")).to_contain_text("delivered")
     assert any("test" in each["Subject"].lower() for each in letters)
     # The recorder may not have kept the waveform yet when the alarm's page first asks for it.
