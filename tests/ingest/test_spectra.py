@@ -88,3 +88,15 @@ def test_a_route_loads_through_the_client_and_a_watched_folder(tmp_path):
             assert len(server.wait_for(f"/v1/assets/{name}/assessments", 6)) == 6
         alarms = sorted((each["asset"], each["fault"]) for each in server.wait_for("/v1/alarms", 4))
         assert alarms == [(name, fault) for name in "bd" for fault in ("high_vibration", "unbalance")]
+
+
+def test_an_uploaded_spectrum_has_its_plot_and_its_report(plant):
+    rows = (f"{75 * line},{amplitude:.4g}" for line, amplitude in enumerate(lines(12) * 2**0.5))
+    content = "\n".join(["CPM,H [mm/s]", *rows])
+    query = {"name": "a.csv", "rpm": 1500, "amplitude": "peak"}
+    verdict = plant.api.post("/v1/diagnose", params=query | {"answer": "plots"}, content=content).json()
+    assert verdict["findings"][0]["fault"] == "unbalance"
+    assert verdict["indicators"]["H"]["rms"] == pytest.approx(12, rel=0.01)
+    assert verdict["plots"][0]["spectrum"] and verdict["plots"][0]["waveform"] is None
+    report = plant.api.post("/v1/diagnose", params=query | {"answer": "report"}, content=content)
+    assert report.status_code == 200 and "nbalance" in report.text
