@@ -32,7 +32,8 @@ from scripts.installation import install
 from scripts.requirements import CACHE, NotInstalled, require
 from scripts.servers import HOST, SERVERS, Server
 
-PATIENCE_S = 180
+# How long anything may take to start. A machine that is busy with other work needs more.
+PATIENCE_S = float(os.environ.get("STETHOS_TEST_PATIENCE_S", 180))
 # Below the kernel's range for outgoing connections, so that no client takes a stopped server's port.
 PORTS = range(12_000, 32_000, 4)
 # Test workers that run side by side draw from different ports.

@@ -10,7 +10,7 @@ import httpx2
 import numpy as np
 from websockets.sync.client import connect
 
-from scripts.stack import free_port, wait_until
+from scripts.stack import PATIENCE_S, free_port, wait_until
 
 KEY = "test-admin-key"
 STETHOS = str(Path(sys.executable).with_name("stethos"))
@@ -41,7 +41,7 @@ class Process:
             return False
 
     def wait_ready(self):
-        wait_until(self.is_ready, f"{self.arguments} to be ready (see {self.log})", 120)
+        wait_until(self.is_ready, f"{self.arguments} to be ready (see {self.log})", PATIENCE_S)
         return self
 
     def metrics(self):

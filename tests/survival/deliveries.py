@@ -25,7 +25,7 @@ def assert_everything_is_delivered(deployment, database):
             unfetched = waveforms.pending(connection)
         return unfetched or raised - {json.loads(line)["id"] for line in _read(deployment.env, "faults")}
 
-    wait_until(lambda: not undelivered(), "every fault event and waveform", 60)
+    wait_until(lambda: not undelivered(), "every fault event and waveform")
     assert_every_alarm_has_its_waveform(deployment)
     assert _read(deployment.env, "dead-letters") == []
 

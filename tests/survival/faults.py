@@ -12,7 +12,7 @@ from typing import NamedTuple
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions
 
 from scripts.servers import THREE_BROKERS
-from scripts.stack import wait_until
+from scripts.stack import PATIENCE_S, wait_until
 from stethos.pipeline.topology import READERS
 from tests.processes import SERVICES, Process
 from tests.survival.boundaries import BOUNDARIES
@@ -53,7 +53,7 @@ def kill_at(deployment, service, boundary):
         return [replica for replica in replicas if replica.popen.poll() is not None]
 
     Path(first.env["CRASH_FILE"]).write_text(boundary)
-    wait_until(dead, f"{service} to reach {boundary!r}", 240)
+    wait_until(dead, f"{service} to reach {boundary!r}")
     dead()[0].restart()
 
 
@@ -68,7 +68,7 @@ def add_and_remove_worker(deployment, service):
         second.wait_ready()
         time.sleep(1.5)
         second.popen.terminate()
-        second.popen.wait(30)
+        second.popen.wait(PATIENCE_S)
     finally:
         second.kill()
 

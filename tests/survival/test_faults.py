@@ -13,7 +13,7 @@ import pytest
 import sqlalchemy as sa
 
 from scripts.servers import SERVERS, THREE_BROKERS
-from scripts.stack import temporary_stack, wait_until
+from scripts.stack import PATIENCE_S, temporary_stack, wait_until
 from stethos_runtime.kafka.topics import topic_configs
 from stethos_store import history
 from stethos_store.database import Database
@@ -44,7 +44,7 @@ def suffer(planned, *replicas, per_second=50):
 
     def do(description, deed):
         target = sender.acknowledged + 20
-        wait_until(lambda: sender.acknowledged >= target, f"samples to flow before {description}", 240)
+        wait_until(lambda: sender.acknowledged >= target, f"samples to flow before {description}")
         print(f"{time.strftime('%X')} after {sender.acknowledged} windows: {description}")
         deed()
 
@@ -67,7 +67,7 @@ def suffer(planned, *replicas, per_second=50):
 
 def assert_as_if_undisturbed(database, count, folder):
     expected = workload.undisturbed(count, folder / "undisturbed")
-    deadline = time.monotonic() + 60 + FAULTS
+    deadline = time.monotonic() + PATIENCE_S
     while (found := workload.outcome(database)) != expected and time.monotonic() < deadline:
         time.sleep(0.5)
     for name, values in expected.items():

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from scripts.installation import run
-from scripts.stack import wait_until
+from scripts.stack import PATIENCE_S, wait_until
 from stethos_common.clock import to_iso
 from stethos_store.database import Database
 from tests import processes
@@ -46,7 +46,7 @@ def released(tmp_path_factory):
 
 def flow(sender, windows):
     target = sender.acknowledged + windows
-    wait_until(lambda: sender.acknowledged >= target, "samples to flow", 240)
+    wait_until(lambda: sender.acknowledged >= target, "samples to flow")
 
 
 @pytest.mark.needs("kcat")
@@ -68,7 +68,7 @@ def test_an_upgrade_under_load_loses_nothing(order, released, stack_env, tmp_pat
             flow(sender, 100)
             process = deployment.process(service)
             process.popen.terminate()
-            process.popen.wait(30)
+            process.popen.wait(PATIENCE_S)
             process.command, process.env = (processes.STETHOS,), env
             process.start().wait_ready()
         flow(sender, 600)
@@ -77,7 +77,7 @@ def test_an_upgrade_under_load_loses_nothing(order, released, stack_env, tmp_pat
         sent = sorted(workload.place(number) for number in range(sender.acknowledged))
         for asset, places in itertools.groupby(sent, key=lambda place: place[0]):
             times = [to_iso(start_us) for _, start_us, _ in places]
-            stored = deployment.wait_for(f"/v1/assets/{asset}/assessments", len(times), 120)
+            stored = deployment.wait_for(f"/v1/assets/{asset}/assessments", len(times), PATIENCE_S)
             assert sorted(each["time"] for each in stored) == sorted(times), asset
         assert_everything_is_delivered(deployment, Database(env["STETHOS_DATABASE_URL"]))
         alarms = deployment.items("/v1/alarms")
