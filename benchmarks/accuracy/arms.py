@@ -18,7 +18,7 @@ from stethos_common.windows import Telemetry
 from stethos_files import inputs
 from stethos_signals.simulator import Shift, SimulatedArm
 
-LINE = 13
+LINE = 14
 RISE, WITHIN_CYCLES = 0.15, 30
 FIRST_SEED = 1000
 RATES_HZ = (125, 250, 500, 1000)
