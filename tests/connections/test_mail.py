@@ -6,11 +6,13 @@ import base64
 import httpx2
 import pytest
 from aiosmtpd.smtp import AuthResult
+from msgspec.structs import replace
 
 from stethos_common.errors import Unavailable
 from stethos_reasoning.outputs.mail import MailReceiver
 from stethos_reasoning.outputs.outlet import send_test
 from stethos_reasoning.outputs.smtp import EXCHANGE_ONLINE_SCOPE
+from stethos_reasoning.outputs.troubles import BEGAN_TYPE
 from stethos_runtime.settings import Settings
 from stethos_signals.simulator import Machine, Operation, vibration
 from tests.connections.equipment import link, write_plant
@@ -166,3 +168,10 @@ def test_mail_signs_in_with_a_token_from_a_real_oauth_provider(certificates):
                 deliver(MailReceiver.parse(spec | wrong), event())
         deliver(MailReceiver.parse(spec), event())
     assert len(server.letters) == 1
+
+
+def test_stethoss_own_trouble_is_not_worded_as_a_machines(server):
+    trouble = replace(event(fault="disk_full", evidence="The disk is full."), type=BEGAN_TYPE)
+    deliver(MailReceiver.parse(declared(server)), trouble)
+    assert server.letters[0]["Subject"] == "[Stethos] Not watching the plant: disk full"
+    assert "Asset:" not in server.letters[0].get_content()
