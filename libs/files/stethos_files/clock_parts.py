@@ -112,7 +112,8 @@ def _runs_on(head: dict[str, np.ndarray], table: Table, parts: Parts) -> bool:
 
 def _is_fraction(head: dict[str, np.ndarray]) -> bool:
     """It is never negative, and falls only as the second moves on."""
-    steps = np.diff(head["fraction"])[np.diff(head["second"]) == 0]
+    with np.errstate(invalid="ignore", over="ignore"):
+        steps = np.diff(head["fraction"])[np.diff(head["second"]) == 0]
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     return bool(not (head["fraction"] < 0).any() and rises > _RISES_TO_A_FALL * falls)
 

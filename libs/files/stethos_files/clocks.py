@@ -140,7 +140,7 @@ def _unit_of(column: Column, values: np.ndarray, rate_hz: float | None) -> str:
 def _scaled(values: np.ndarray, unit_ns: int, origin_ns: int, name: str) -> np.ndarray:
     known = np.isfinite(values)
     values = np.where(known, values, 0)
-    if np.abs(values.astype(float)).max() * unit_ns > _LATEST_NS:
+    if np.abs(values.astype(float)).max() > _LATEST_NS / unit_ns:
         raise BadInput(f"column {name!r} holds times past the year 2100: check its unit")
     # Whole units and the fraction are scaled apart: a float has too few digits for nanoseconds since 1970.
     whole = values.astype(np.int64)

@@ -63,7 +63,7 @@ def rate_from_interval(written: str, unit_s: float = 1.0) -> tuple[float, float]
     """The rate, and how far off it may be since the interval was rounded: 8.33333e-05 s is 12,000 Hz."""
     mantissa = re.sub(r"\D", "", written.casefold().partition("e")[0])
     # A short interval such as 0.001 is exact. One of more digits is taken to be rounded.
-    tolerance = max(0.5 / int(mantissa), 1e-7) if len(mantissa.strip("0")) > 1 else 0.0
+    tolerance = max(0.5 / float(mantissa), 1e-7) if len(mantissa.strip("0")) > 1 else 0.0
     rate_hz = 1 / (float(written.replace(",", ".")) * unit_s)
     return roundest(rate_hz, min(tolerance, 1e-4)), tolerance
 

@@ -13,17 +13,18 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 from stethos_common.clock import SECOND_US, now_us
 from stethos_common.declared import Declared, Identifier, Name, Positive
 from stethos_common.errors import BadInput
-from stethos_common.limits import MAX_CHANNELS, MAX_SAMPLE_RATE_HZ, MIN_SAMPLE_RATE_HZ
+from stethos_common.limits import MAX_CHANNELS
 from stethos_common.profiles import Channel
 from stethos_common.units import parse_unit
 from stethos_common.windows import Context, Window
-from stethos_ingest.bodies import RowContext
+from stethos_ingest.bodies import RowContext, checked_rate
 from stethos_store.operating_points import PointChange
 
 Place = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
 Places = Annotated[dict[Name, Place], Field(max_length=MAX_CHANNELS)]
 
 CONTEXT_FIELDS = tuple(RowContext.model_fields)
+_SLOWER = "List slower signals under `values`"
 
 
 class Feed(Declared):
@@ -60,7 +61,7 @@ class Feed(Declared):
         if self.sample_rate is not None and not self.channels:
             raise ValueError("sample_rate belongs with channels")
         if isinstance(self.sample_rate, float):
-            checked_rate(self.sample_rate)
+            checked_rate(self.sample_rate, _SLOWER)
         if self.unit:
             parse_unit(self.unit)
         if unknown := self.units.keys() - self.values.keys():
@@ -86,7 +87,7 @@ class Feed(Declared):
         return f"{self.asset or ''}/{self.sensor or ''}/{field}/{getattr(self, field)}"
 
     def context_value(self, field: str, value: Any) -> Any:
-        if value is None or value == "":
+        if value is None or (isinstance(value, str) and not value):
             return None
         if field == "program":
             is_whole = isinstance(value, float) and value.is_integer()
@@ -111,14 +112,15 @@ class Feed(Declared):
     def block(
         self, asset: str, sensor: str, arrays: Mapping[str, Any], rate: Any, time_us: int, context: Context
     ) -> Window:
-        rate_hz = checked_rate(number(rate, "sample_rate"))
+        rate_hz = checked_rate(number(rate, "sample_rate"), _SLOWER)
         rows = [as_samples(name, values) for name, values in arrays.items()]
         if len({row.size for row in rows}) > 1:
             lengths = ", ".join(f"{name} has {row.size}" for name, row in zip(arrays, rows, strict=True))
             raise BadInput(f"the channels differ in length: {lengths} samples")
         samples = np.stack(rows)
         if self.scale != 1:
-            samples *= np.float32(self.scale)
+            with np.errstate(over="ignore", invalid="ignore"):
+                samples *= np.float32(self.scale)
         if self.time_marks == "last":
             time_us -= round((samples.shape[1] - 1) * SECOND_US / rate_hz)
         return Window(
@@ -131,15 +133,6 @@ class Feed(Declared):
             context=context,
             backfill=self.backfill,
         )
-
-
-def checked_rate(rate_hz: float) -> float:
-    if not MIN_SAMPLE_RATE_HZ <= rate_hz <= MAX_SAMPLE_RATE_HZ:
-        raise BadInput(
-            f"sample_rate is {rate_hz:g}, and must be from {MIN_SAMPLE_RATE_HZ} to "
-            f"{MAX_SAMPLE_RATE_HZ:,} Hz: list slower signals under `values`"
-        )
-    return rate_hz
 
 
 def number(value: Any, name: str) -> float:

@@ -102,7 +102,8 @@ class MessageFeed(Feed):
 def _search(path: str, record: Any) -> Any:
     try:
         return _path(path).search(record)
-    except JMESPathError as error:
+    # The library lets Python's own errors through, as when a text is compared with a number.
+    except (JMESPathError, TypeError, ValueError, ArithmeticError) as error:
         raise BadInput(f"the path {path} does not fit the message: {str(error)[:200]}") from None
 
 
