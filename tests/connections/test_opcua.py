@@ -16,7 +16,9 @@ from stethos_common.clock import SECOND_US, now_us
 from stethos_common.windows import Telemetry
 from stethos_ingest.sources import opcua_subscription
 from stethos_ingest.sources.opcua import OpcUaSource
+from stethos_ingest.sources.opcua_repeats import Repeats
 from stethos_ingest.sources.opcua_subscription import Subscription
+from stethos_ingest.sources.tags import Tag
 from stethos_store import positions
 from tests.connections.equipment import Plc
 
@@ -87,6 +89,12 @@ def test_an_array_is_taken_once_however_often_open62541_dates_it(taker, program)
             server.set("wave", 3)
             sampled(taker, server, 4)
     assert taker.blocks() == [{"x": 1}, {"x": 2}, {"x": 3}]
+
+
+def test_an_array_that_only_had_a_bad_status_for_a_while_is_not_new():
+    repeats, values = Repeats({}), [[1.0], None, [1.0], None, [2.0]]
+    taken = [repeats.is_new(Tag("x", second * SECOND_US, value)) for second, value in enumerate(values)]
+    assert taken == [True, True, False, True, True]
 
 
 def test_a_steady_value_lives_on_without_a_row_for_each_look(taker, program):

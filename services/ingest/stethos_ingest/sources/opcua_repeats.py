@@ -20,24 +20,26 @@ class Repeats:
     def __init__(self, digests: dict[str, str]) -> None:
         self.digests = digests
         """Of each node's last array, in this session or an earlier one."""
-        self._heard: set[str] = set()
+        self._flowing: set[str] = set()
+        """The nodes whose last report in this session was an array."""
         self._steady: dict[str, Tag] = {}
 
     def is_new(self, tag: Tag) -> bool:
-        is_first = tag.place not in self._heard
-        self._heard.add(tag.place)
-        return self._is_new_array(tag, is_first) if isinstance(tag.value, list) else self._is_new_value(tag)
+        return self._is_new_array(tag) if isinstance(tag.value, list) else self._is_new_value(tag)
 
-    def _is_new_array(self, tag: Tag, is_first: bool) -> bool:
+    def _is_new_array(self, tag: Tag) -> bool:
+        is_first = tag.place not in self._flowing
+        self._flowing.add(tag.place)
         # A controller's buffer is empty, or all zeros, until its first measurement.
         if not tag.value or (is_first and not any(tag.value)):
             return False
         self._steady.pop(tag.place, None)
         last, self.digests[tag.place] = self.digests.get(tag.place), _digest(tag.value)
-        # A session starts with what each node holds, however long it has held it.
+        # A new session, or a status that is good again, brings what the node holds, however old.
         return not (is_first and last == self.digests[tag.place])
 
     def _is_new_value(self, tag: Tag) -> bool:
+        self._flowing.discard(tag.place)
         last = self._steady.get(tag.place)
         if (
             last
