@@ -32,7 +32,11 @@ const OF_THE_MACHINE = {
   poles: ["Motor poles", null, { ...AMOUNT, min: 2, step: 2 }],
   window_s: ["Window (s)", null, { ...AMOUNT, hint: "How much is judged at once. Longer for slow shafts" }],
   orders: ["Defect orders", "--orders", { hint: "BPFO, BPFI, BSF, FTF, in place of the bearing" }],
-  balls: ["Balls or rollers", null, { ...AMOUNT, step: 1, hint: "Or else its geometry, from here on" }],
+  balls: [
+    "Balls or rollers",
+    null,
+    { ...AMOUNT, step: 1, hint: "With the diameters, in place of the bearing" },
+  ],
   ball_diameter_mm: ["Ball diameter (mm)", null, AMOUNT],
   pitch_diameter_mm: ["Pitch diameter (mm)", null, AMOUNT],
   contact_angle_deg: ["Contact angle (°)", null, AMOUNT],
