@@ -32,6 +32,8 @@ CONTRAST_WEIGHT, DB_PER_DEVIATION = 1.5, 2.0
 # A search finds lines anywhere in its range by chance, and a defect's lie near its middle. So from the first
 # of these misses to the second, a rate loses up to MISS_DB.
 MISSES, MISS_DB = (0.003, 0.013), 12.0
+# One that misses the defect's and lies on a harmonic of the shaft has a likelier cause, and loses more.
+IN_STEP_MISS_DB = 18.0
 # A sound bearing's own tones leave the waveform no peakier than noise.
 SMOOTH_DB = 2.0
 # One snapshot needs the first. Chance evens out over several, and they need a mean that falls towards the
@@ -118,29 +120,26 @@ def _rows(features: Features, machine: Kinematics, tally: SnapshotTally) -> Iter
         # Two knocks make a row of lines too, so a snapshot that a few of them fill says nothing.
         for lines in channel.races if channel.indicators["kurtosis"] <= KNOCK_KURTOSIS else ():
             if defect := defects.get(lines.source):
-                is_sound = _is_sound(lines.frequency_hz, machine, 1 / features.duration_s)
-                now_db = 0.0 if is_sound else _evidence_db(lines, channel, defect.order * machine.shaft_hz)
+                now_db = _evidence_db(lines, channel, defect, machine, Lines((), 1 / features.duration_s))
                 earlier = tally.evidence.get(_key(channel, lines), b"")[: SNAPSHOTS_KEPT - 1]
                 yield _Row(channel, defect, lines, (now_db, *(each / STEPS_PER_DB for each in earlier)))
 
 
-def _evidence_db(lines: RaceLines, channel: ChannelFeatures, expected_hz: float) -> float:
-    if lines.depth < FAINTEST_DEPTH:
+def _evidence_db(
+    row: RaceLines, channel: ChannelFeatures, defect: Defect, machine: Kinematics, lines: Lines
+) -> float:
+    hz = row.frequency_hz
+    rival = machine.sound_source_at(hz, lines.step_error_hz(hz))
+    is_sound = lines.follows_mains(hz) or (rival and rival.kind is not SourceKind.SHAFT)
+    if is_sound or row.depth < FAINTEST_DEPTH:
         return 0.0
-    envelope_db = 20 * (math.log10(lines.depth / USUAL_DEPTH) + CONTRAST_WEIGHT * math.log10(lines.contrast))
+    envelope_db = 20 * (math.log10(row.depth / USUAL_DEPTH) + CONTRAST_WEIGHT * math.log10(row.contrast))
     near, far = MISSES
-    miss = min(max(abs(lines.frequency_hz / expected_hz - 1), near), far)
-    doubt_db = MISS_DB * (miss - near) / (far - near)
+    miss = min(max(abs(hz / (defect.order * machine.shaft_hz) - 1), near), far)
+    doubt_db = (IN_STEP_MISS_DB if rival else MISS_DB) * (miss - near) / (far - near)
     if channel.indicators["kurtosis"] < TONE_KURTOSIS:
         doubt_db += SMOOTH_DB
-    return max(envelope_db + DB_PER_DEVIATION * lines.prominence - doubt_db, 0.0)
-
-
-def _is_sound(hz: float, machine: Kinematics, resolution_hz: float) -> bool:
-    """Whether the mains, or a part other than a shaft, works at this rate."""
-    lines = Lines((), resolution_hz)
-    source = machine.sound_source_at(hz, lines.step_error_hz(hz))
-    return bool(source and source.kind is not SourceKind.SHAFT) or lines.follows_mains(hz)
+    return max(envelope_db + DB_PER_DEVIATION * row.prominence - doubt_db, 0.0)
 
 
 def _with_failures(
