@@ -5,7 +5,8 @@ import pytest
 from msgspec.structs import replace
 
 from stethos_common.bearings import CATALOGUE
-from stethos_diagnosis.checks import bearing, impacts
+from stethos_diagnosis.checks import bearing, envelope_checks
+from stethos_diagnosis.checks.rhythms import Envelopes
 from stethos_signals.measure import measure
 from stethos_signals.simulator import Machine, Operation, vibration_window
 from tests import waveforms
@@ -38,7 +39,7 @@ def played(of, samples):
 
 def results(of):
     features = measure(of)
-    return [*bearing.check(features, {}), *impacts.check(features, {})]
+    return envelope_checks.check(features, {})
 
 
 def findings(of):
@@ -106,7 +107,7 @@ def test_a_bearing_of_unknown_geometry_gets_a_defect_and_no_race(designation, ra
 
 def test_a_sleeve_bearing_is_not_due_the_check():
     sleeved = machine({"pump": {"bearings": {"de": "sleeve"}}})
-    assert not bearing.check(measure(running(sleeved)), {})
+    assert not bearing.check(Envelopes(measure(running(sleeved))))
 
 
 @pytest.mark.parametrize("designation", ["6312", "22220 E"])

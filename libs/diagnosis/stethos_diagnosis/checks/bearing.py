@@ -14,9 +14,8 @@ from stethos_common.windows import MIN_REVOLUTIONS
 from stethos_diagnosis.checks.ball_bursts import ball_bursts
 from stethos_diagnosis.checks.defects import NEEDED_DB, Suspect, suspects
 from stethos_diagnosis.checks.families import LOWEST_IMPACT_RATE_HZ
-from stethos_diagnosis.checks.rhythms import Envelope
-from stethos_diagnosis.checks.rule import UNPROVEN, Learned, finding, grade, vibration_channels
-from stethos_diagnosis.checks.typed_speed import also_in_hertz
+from stethos_diagnosis.checks.rhythms import Envelope, Envelopes
+from stethos_diagnosis.checks.rule import UNPROVEN, finding, grade, vibration_channels
 from stethos_diagnosis.machine.bearing_defects import USUAL_ORDERS, Defect
 from stethos_diagnosis.machine.kinematics import Kinematics
 from stethos_diagnosis.results import CheckResult, Subject, Threshold
@@ -37,20 +36,16 @@ FEW_TURNS = MIN_REVOLUTIONS // 2
 BEARING = Subject("bearing", "Bearing defects were", vouches=True)
 
 
-def check(features: Features, learned: Learned) -> list[CheckResult]:
-    return also_in_hertz(_check, features)
-
-
-def _check(features: Features) -> list[CheckResult]:
+def check(shared: Envelopes) -> list[CheckResult]:
+    features, machine = shared.features, shared.machine
     channels, profile = vibration_channels(features), features.profile
     if not channels:
         return []
-    machine = Kinematics.of(features)
     bearings = profile.train.shaft(profile.sensor_shaft).bearings
     is_due = not bearings or any(each.is_rolling for each in bearings)
     blindness, caveat = _blindness(features, machine), _caveat(features, machine)
     is_searchable = machine.shaft_hz and (bearings or machine.defects)
-    envelopes = [Envelope(channel, features, machine) for channel in channels] if is_searchable else []
+    envelopes = [shared.of(channel) for channel in channels] if is_searchable else []
     judged = [(envelope, suspects(envelope, profile)) for envelope in envelopes]
     named = _distinct(
         [pair for envelope, own in judged for pair in _findings(envelope, own, features)], machine

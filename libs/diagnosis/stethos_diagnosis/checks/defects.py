@@ -55,8 +55,9 @@ def suspects(envelope: Envelope, profile: Profile) -> list[Suspect]:
     has_unknown = _has_unknown_bearing(envelope, profile)
 
     def needed_db(hz: float) -> float:
-        wariness = [each.pattern.wariness for each in envelope.machine.defects_at(hz)]
-        return NEEDED_DB * min(wariness, default=UNNAMED.wariness if has_unknown else math.inf)
+        if defects := envelope.machine.defects_at(hz):
+            return NEEDED_DB * min(each.pattern.wariness for each in defects)
+        return NEEDED_DB * UNNAMED.wariness if has_unknown else math.inf
 
     alone = envelope.rhythms_alone(needed_db)
     found = [suspect for each in alone if (suspect := _suspect(each, envelope, has_unknown))]

@@ -23,6 +23,7 @@ CREDITED_FLOOR = 0.022
 RINGING_DB = 0.0
 # Impacts ring at some kilohertz. Sampled more slowly, even a bad defect may not show.
 LOWEST_IMPACT_RATE_HZ = 5000.0
+_CHANCE_DEPTH = CREDITED_FLOOR * 10 ** (CHANCE_DB / 20)
 _height_db = operator.attrgetter("height_db")
 
 
@@ -65,12 +66,14 @@ def excess_db(peaks: Sequence[Peak]) -> float:
     """How far the lines stand above chance, summed."""
     total_db = 0.0
     for peak in peaks:
-        total_db += max(min(peak.height_db, 20 * math.log10(peak.amplitude / CREDITED_FLOOR)) - CHANCE_DB, 0)
+        if peak.amplitude > _CHANCE_DEPTH and peak.height_db > CHANCE_DB:
+            total_db += min(peak.height_db, 20 * math.log10(peak.amplitude / CREDITED_FLOOR)) - CHANCE_DB
     return total_db
 
 
-def is_over_chance(peak: Peak, by_db: float) -> bool:
-    return peak.height_db >= CHANCE_DB + by_db and excess_db([peak]) >= by_db
+def over_chance(peaks: Sequence[Peak], by_db: float) -> list[Peak]:
+    least_db, least_depth = CHANCE_DB + by_db, _CHANCE_DEPTH * 10 ** (by_db / 20)
+    return [peak for peak in peaks if peak.height_db >= least_db and peak.amplitude >= least_depth]
 
 
 class Lines:

@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from stethos_common.assessments import Finding
-from stethos_common.features import ChannelFeatures, Features
+from stethos_common.features import Features
 from stethos_common.forcing import SourceKind
 from stethos_common.symptoms import Symptom
 from stethos_common.vocabulary import Fault
 from stethos_diagnosis.checks.defects import NEEDED_DB
 from stethos_diagnosis.checks.families import LOWEST_IMPACT_RATE_HZ, RINGING_DB
-from stethos_diagnosis.checks.rhythms import Envelope, Rhythm
-from stethos_diagnosis.checks.rule import Learned, finding, grade, vibration_channels
+from stethos_diagnosis.checks.rhythms import Envelope, Envelopes, Rhythm
+from stethos_diagnosis.checks.rule import finding, grade, vibration_channels
 from stethos_diagnosis.checks.thresholds import IMPACT_KURTOSIS
-from stethos_diagnosis.checks.typed_speed import also_in_hertz
 from stethos_diagnosis.checks.velocity import is_at_work
 from stethos_diagnosis.machine.bearing_defects import USUAL_ORDERS, WARY
-from stethos_diagnosis.machine.kinematics import STRIKING, Kinematics
+from stethos_diagnosis.machine.kinematics import STRIKING
 from stethos_diagnosis.results import NO_THRESHOLD, CheckResult, Subject
 
 # With no frequency to expect, every line is a candidate, so more is asked than of a bearing defect.
@@ -33,21 +32,18 @@ SHORTEST_WINDOW_S = 0.5
 IMPACTS = Subject("impacts", "Impacts were")
 
 
-def check(features: Features, learned: Learned) -> list[CheckResult]:
+def check(envelopes: Envelopes) -> Iterator[CheckResult]:
     """It stands behind the bearing's check, which says so where neither can look."""
+    features = envelopes.features
     if features.profile.duty == "cyclic":
-        return []
-    return also_in_hertz(_check, features)
-
-
-def _check(features: Features) -> Iterator[CheckResult]:
+        return
     could_show = features.sample_rate_hz >= LOWEST_IMPACT_RATE_HZ and features.duration_s >= SHORTEST_WINDOW_S
     for channel in vibration_channels(features):
         name, kurtosis = channel.channel.name, channel.indicators["kurtosis"]
         if kurtosis < IMPACT_KURTOSIS.value:
             if could_show:
                 yield IMPACTS.passed(name, kurtosis, IMPACT_KURTOSIS, "No impacts")
-        elif not (found := _finding(channel, features)):
+        elif not (found := _finding(envelopes.of(channel), features)):
             if could_show:
                 reason = "The impacts are faint, irregular or in step with a part of the machine"
                 yield IMPACTS.passed(name, kurtosis, NO_THRESHOLD._replace(unit=IMPACT_KURTOSIS.unit), reason)
@@ -58,8 +54,8 @@ def _check(features: Features) -> Iterator[CheckResult]:
             yield IMPACTS.failed(name, kurtosis, IMPACT_KURTOSIS, [found])
 
 
-def _finding(channel: ChannelFeatures, features: Features) -> Finding | None:
-    envelope = Envelope(channel, features, Kinematics.of(features))
+def _finding(envelope: Envelope, features: Features) -> Finding | None:
+    channel = envelope.channel
     # An estimated speed may itself have been read from these impacts.
     is_speed_known = features.speed_source != "estimated" and math.isfinite(envelope.machine.speed_error)
     shaft_hz = envelope.machine.shaft_hz if is_speed_known else 0.0

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from stethos_common.features import ChannelFeatures, Features, Peak
 from stethos_common.forcing import ROLLING_SLIP, Source, SourceKind
 from stethos_common.windows import DEFAULT_WINDOW_S, LONGEST_DEFAULT_WINDOW_S, MIN_REVOLUTIONS
-from stethos_diagnosis.checks.families import Family, Lines, excess_db, is_over_chance
+from stethos_diagnosis.checks.families import Family, Lines, excess_db, over_chance
 from stethos_diagnosis.machine.bearing_defects import Defect
 from stethos_diagnosis.machine.kinematics import Kinematics
 from stethos_signals.peaks import FEWEST_IMPACTS
@@ -79,7 +79,11 @@ class Envelope:
         self.channel, self.machine = channel, machine
         self.lines = Lines(_as_if_fast(channel.envelope_peaks, machine.shaft_hz), 1 / features.duration_s)
         self._reach_hz = features.envelope_reach_hz
-        self._leads = [line for line in self.lines.peaks if is_over_chance(line, FAINTEST_LEAD_DB)]
+        self._leads = over_chance(self.lines.peaks, FAINTEST_LEAD_DB)
+        # Lines are always taken in the same order, so a lead and the number of free lines name its rhythm.
+        self._rhythms: dict[tuple[float, int], Rhythm | None] = {}
+        self._left_by: dict[tuple[float, int], Lines] = {}
+        self._bounds_db: dict[float, float] = {}
 
     def rhythms(self, least_db: float, until_hz: Collection[float] = ()) -> Iterator[Rhythm]:
         """Down to this evidence, in the order in which they take their lines, or until these are taken."""
@@ -96,7 +100,7 @@ class Envelope:
                 continue
             if rhythm.evidence_db >= least_db and hz >= FEWEST_IMPACTS * free.resolution_hz:
                 yield self._with_source(rhythm)
-            free = free.without(list(self._claimed_by(rhythm, free)))
+            free = self._without(rhythm, free)
             if until_hz and not any(free.between(each, each) for each in until_hz):
                 return
 
@@ -113,12 +117,19 @@ class Envelope:
         source = self.machine.sound_source_at(rhythm.hz, self.lines.step_error_hz(rhythm.hz))
         return rhythm._replace(sound_source=source)
 
+    def _without(self, rhythm: Rhythm, free: Lines) -> Lines:
+        if (key := (rhythm.hz, len(free.peaks))) not in self._left_by:
+            self._left_by[key] = free.without(list(self._claimed_by(rhythm, free)))
+        return self._left_by[key]
+
     def _most_db(self, line: Peak) -> float:
         """No rhythm that this line leads has more evidence."""
-        own_db, ringing_db = excess_db([line]), RINGING_WEIGHT * LOUDEST_CARRIER_DB
-        if 2 * line.frequency_hz > self._reach_hz:
-            return own_db + ringing_db
-        return _together_db(own_db, 2 * excess_db(self.lines.harmonics(line))) + ringing_db
+        if (hz := line.frequency_hz) not in self._bounds_db:
+            most_db = excess_db([line])
+            if 2 * hz <= self._reach_hz:
+                most_db = _together_db(most_db, 2 * excess_db(self.lines.harmonics(line)))
+            self._bounds_db[hz] = most_db + RINGING_WEIGHT * LOUDEST_CARRIER_DB
+        return self._bounds_db[hz]
 
     def sidebands(self, line: Peak, harmonics: list[Peak], defect: Defect, among: Lines) -> list[Peak]:
         """Those that show this defect's passing through the load zone. Too few or too faint are none."""
@@ -144,6 +155,11 @@ class Envelope:
         return [each.order * shaft_hz for each in defect.source.sidebands]
 
     def _rhythm(self, line: Peak, free: Lines) -> Rhythm | None:
+        if (key := (line.frequency_hz, len(free.peaks))) not in self._rhythms:
+            self._rhythms[key] = self._led_by(line, free)
+        return self._rhythms[key]
+
+    def _led_by(self, line: Peak, free: Lines) -> Rhythm | None:
         hz, harmonics = line.frequency_hz, self._harmonics(line, free)
         has_reach = 2 * hz <= self._reach_hz
         if (has_reach and not harmonics) or self._is_harmonic(line, free) or self._is_lower_sideband(line):
@@ -242,6 +258,19 @@ class Envelope:
                 for centre in {family.fundamental, *multiples}:
                     yield from _row_of_sidebands(free, centre, spacing_hz)
                     yield from _row_of_sidebands(free, centre, -spacing_hz)
+
+
+class Envelopes:
+    """One window's. Each is made when a check first asks for it, and keeps what it finds for the next."""
+
+    def __init__(self, features: Features) -> None:
+        self.features, self.machine = features, Kinematics.of(features)
+        self._made: dict[str, Envelope] = {}
+
+    def of(self, channel: ChannelFeatures) -> Envelope:
+        if (name := channel.channel.name) not in self._made:
+            self._made[name] = Envelope(channel, self.features, self.machine)
+        return self._made[name]
 
 
 def _together_db(own_db: float, support_db: float) -> float:
