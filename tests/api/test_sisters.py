@@ -1,9 +1,9 @@
 import numpy as np
 
-from stethos_diagnosis.sisters import Running, Series, compare
+from stethos_diagnosis.sisters import Running, Measure, compare
 from tests.plant_alarms import shake
 
-VELOCITY = Series("de", "x", "velocity_rms_mm_s", "")
+VELOCITY = Measure("de", "x", "velocity_rms_mm_s", "")
 
 
 def odd_ones(series, values, rpms=None):
@@ -16,9 +16,9 @@ def test_only_a_clear_difference_at_the_same_speed_is_odd():
     assert odd_ones(VELOCITY, [1.0, 1.2, 0.9, 3.1, 3.3, 1.1, 1.0]) == [3, 4]
     assert odd_ones(VELOCITY, [1.0, 3.1]) == odd_ones(VELOCITY, [0.1, 0.12, 0.5]) == []
     assert odd_ones(VELOCITY, [1.0, 1.2, 0.9, 3.1], [900, 900, 900, 1480]) == []
-    assert odd_ones(Series("telemetry", "bearing", "value", "°C"), [50, 53, 71]) == [2]
-    assert odd_ones(Series("telemetry", "bearing", "value", "°F"), [120, 123, 141]) == []
-    assert odd_ones(Series("telemetry", "run", "value", "h"), [50, 53, 7100]) == []
+    assert odd_ones(Measure("telemetry", "bearing", "value", "°C"), [50, 53, 71]) == [2]
+    assert odd_ones(Measure("telemetry", "bearing", "value", "°F"), [120, 123, 141]) == []
+    assert odd_ones(Measure("telemetry", "run", "value", "h"), [50, 53, 7100]) == []
 
 
 def test_the_scatter_of_sound_machines_seldom_marks_one():

@@ -51,7 +51,7 @@ class Reading(Struct, frozen=True):
     """How it differs from the others, if it does."""
 
 
-class Series(NamedTuple):
+class Measure(NamedTuple):
     sensor: str
     channel: str
     indicator: str
@@ -62,7 +62,7 @@ class Running(NamedTuple):
     """A machine's recent running."""
 
     rpm: float | None
-    values: dict[Series, float]
+    values: dict[Measure, float]
 
 
 def are_sisters(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
@@ -90,7 +90,7 @@ def running(recent: Sequence[Assessment]) -> Running:
             unit = assessment.units.get(channel, "")
             for name in indicators.keys() & {*_BY_INDICATOR, "value"}:
                 own_unit = unit if name in ("rms", "value") else ""
-                values[Series(assessment.sensor, channel, name, own_unit)].append(indicators[name])
+                values[Measure(assessment.sensor, channel, name, own_unit)].append(indicators[name])
     # The fastest shaft stands for the machine, as its sensors may sit on several.
     speeds = defaultdict(list)
     for each in ran:
@@ -100,9 +100,9 @@ def running(recent: Sequence[Assessment]) -> Running:
     return Running(rpm, {series: median(each) for series, each in values.items()})
 
 
-def compare(machines: Mapping[str, Running]) -> dict[Series, dict[str, Reading]]:
+def compare(machines: Mapping[str, Running]) -> dict[Measure, dict[str, Reading]]:
     """Each series that two machines have, with each machine held against the others at its speed."""
-    by_series: defaultdict[Series, dict[str, float]] = defaultdict(dict)
+    by_series: defaultdict[Measure, dict[str, float]] = defaultdict(dict)
     for asset, machine in machines.items():
         for series, value in machine.values.items():
             by_series[series][asset] = value
@@ -124,7 +124,7 @@ def compare(machines: Mapping[str, Running]) -> dict[Series, dict[str, Reading]]
     }
 
 
-def _odd(series: Series, value: float, others: Sequence[float]) -> str | None:
+def _odd(series: Measure, value: float, others: Sequence[float]) -> str | None:
     oddness = _oddness(series)
     if oddness is None or len(others) < FEWEST_MACHINES - 1:
         return None
@@ -137,7 +137,7 @@ def _odd(series: Series, value: float, others: Sequence[float]) -> str | None:
     return f"{value / usual:.1f} times the others" if value >= oddness.times * usual else None
 
 
-def _oddness(series: Series) -> Oddness | None:
+def _oddness(series: Measure) -> Oddness | None:
     """None for a tag, such as a flow or a counter, in which sound machines may differ by any amount."""
     if series.indicator != "value":
         return _BY_INDICATOR[series.indicator]

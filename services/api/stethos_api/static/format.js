@@ -50,6 +50,6 @@ export function ago(time) {
 export function indicatorLabel(name, channelUnit) {
   const suffix = Object.keys(UNIT_SUFFIXES).find((each) => name.endsWith(each));
   if (suffix) return `${words(name.slice(0, -suffix.length))} (${UNIT_SUFFIXES[suffix]})`;
-  const inChannelUnit = channelUnit && ["rms", "peak", "value"].includes(name);
+  const inChannelUnit = channelUnit && ["rms", "peak", "value", "friction_dry", "ripple"].includes(name);
   return inChannelUnit ? `${words(name)} (${printedUnit(channelUnit)})` : words(name);
 }
