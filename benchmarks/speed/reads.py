@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import psutil
 import sqlalchemy as sa
 from msgspec.json import encode
 from msgspec.structs import replace
@@ -105,7 +106,7 @@ def migrate(arguments: list[str], env: dict[str, str], *, kill_at_percent: int |
         os.set_blocking(process.stderr.fileno(), False)
         # The peak that `wait` reports would start from this process's own.
         while found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
-            peak_kb, cpu_s = int(found[1]), plant.cpu_s(process.pid)
+            peak_kb, cpu_s = int(found[1]), sum(psutil.Process(process.pid).cpu_times()[:2])
             for line in process.stderr:
                 if (
                     kill_at_percent
