@@ -51,3 +51,11 @@ def test_a_real_log_is_normal_only_once_its_friction_was_compared(data, name, se
     found = stethos.diagnose(data / "franka" / f"{name}.csv")
     assert found.severity == severity
     assert (found.indicators["Torque_J2"].get("ripple_order") == pytest.approx(240, abs=4)) == bool(severity)
+
+
+def test_rows_that_share_a_millisecond_keep_their_order():
+    times_s = (np.arange(5000) + np.random.default_rng(0).uniform(0, 0.9, 5000)).round() / 1000
+    table = {"time [s]": times_s, "q1": np.sin(times_s), "tau1": np.cos(times_s)}
+    times_us = np.concatenate([each.times_us for each in inputs.read(table)])
+    assert (np.diff(times_us) > 0).all()
+    assert np.abs(times_us - 1e6 * times_s).max() < 1000

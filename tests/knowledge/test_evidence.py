@@ -56,6 +56,7 @@ FIRST_CAUSES = [
         {"": "Bearing loose on its shaft or in its housing", "robot": "Link bolts loose"},
     ),
     ("rub", "half_orders", {"": "Rotor rub", "robot": "Brake not releasing"}),
+    ("friction", "load_high", {"": "Reducer grease degraded or low"}),
     ("oil_whirl", "whirl", {"": WHIRL}),
     ("gear_wear", "mesh mesh_sidebands", {"": WORN_GEAR, "robot": "Reducer gear wear"}),
     ("gear_wear", "mesh_harmonics", {"": "Gears out of mesh alignment", "robot": "Reducer gear wear"}),

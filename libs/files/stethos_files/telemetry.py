@@ -20,6 +20,8 @@ from stethos_files.zones import refuse_repeated_hour
 MESSAGE_ROWS = 4096
 # Under this many distinct times to a row, the times were rounded: a spreadsheet saves them without seconds.
 _SHARED_TIMES = 0.75
+# So were those of a controller's log this fast, where two rows share a millisecond.
+_ROUNDED_FROM_HZ = 200
 
 
 def read_telemetry(
@@ -39,7 +41,7 @@ def read_telemetry(
         else:
             times_us = (batch.times_ns + 500) // 1000
         order = _order(times_us, batch.first_row)
-        if spacing and spacing.period_ns < _SHARED_TIMES * spacing.tick_ns:
+        if spacing and (spacing.period_ns < _SHARED_TIMES * spacing.tick_ns or rate_hz >= _ROUNDED_FROM_HZ):
             times_us[order] = _spread(times_us[order], round(spacing.tick_ns / 1000), latest_us)
         if latest_us is not None and times_us[order[0]] < latest_us:
             raise BadInput(
