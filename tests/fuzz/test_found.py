@@ -57,6 +57,13 @@ def test_a_path_that_cannot_work_on_a_message_is_named(places, payload):
         received.decode()
 
 
+def test_a_time_that_its_zone_moves_off_the_calendar_is_refused():
+    feed = MessageFeed.parse({"asset": "a", "time": "t", "values": ["v"]})
+    [received] = PayloadDecoder().receive("t", b'{"t": "0001-01-01T00:00:00+01:00", "v": 1}', [(feed, {})])
+    with pytest.raises(BadInput, match="check the sender's clock"):
+        received.decode()
+
+
 def test_a_time_too_large_to_scale_is_refused(tmp_path):
     with pytest.raises(BadInput, match="past the year 2100"):
         read_lines(tmp_path, ["time [s],x", "0,1", "1,2", "1e308,3"])

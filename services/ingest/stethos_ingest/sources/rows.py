@@ -3,11 +3,13 @@
 import functools
 import math
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from stethos_common.clock import to_datetime
+from stethos_common.errors import BadInput
 from stethos_common.windows import Telemetry
 from stethos_ingest.bodies import TelemetryBody
 
@@ -31,6 +33,13 @@ class _Held(NamedTuple):
     until_us: float
 
 
+def _moment(time_us: int) -> datetime:
+    try:
+        return to_datetime(time_us)
+    except OverflowError:
+        raise BadInput("the time is outside the years 1 to 9999: check the sender's clock") from None
+
+
 class RowAssembler:
     def __init__(self) -> None:
         self._held = functools.lru_cache(TRACKED_ASSETS)(lambda asset: dict[str, _Held]())
@@ -50,7 +59,7 @@ class RowAssembler:
             current = {name: each for name, each in held.items() if each.from_us <= time_us <= each.until_us}
             if current:
                 values = {name: each.value for name, each in current.items()}
-                rows.append({"time": to_datetime(time_us), "values": values, "context": context})
+                rows.append({"time": _moment(time_us), "values": values, "context": context})
                 units |= {name: each.unit for name, each in current.items() if each.unit}
         if not rows:
             return []
