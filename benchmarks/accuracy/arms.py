@@ -86,11 +86,14 @@ def franka(path: Path) -> Outcome:
             moved_us = times_us[own] - start_us + times_us[-1] + 1 + number * period_us
             yield replace(messages[0], times_us=moved_us, values=changed)
 
-    return _outcome([*messages, *cycles(0, 20, 0)], list(cycles(20, WITHIN_CYCLES + 15, RISE)), "joint 2")
+    return _outcome(list(cycles(0, 20, 0)), list(cycles(20, WITHIN_CYCLES + 15, RISE)), "joint 2", messages)
 
 
-def _outcome(sound: Sequence[Telemetry], worn: Sequence[Telemetry], part: str) -> Outcome:
-    stream = Stream().feed(sound)
+def _outcome(
+    sound: Sequence[Telemetry], worn: Sequence[Telemetry], part: str, lead_in: Sequence[Telemetry] = ()
+) -> Outcome:
+    """Each message of `sound` and `worn` is one cycle, which only the simple method is told."""
+    stream = Stream().feed([*lead_in, *sound])
     is_quiet = not stream.raised
     named = [{each.part for each in stream.feed([cycle]).holding[-1]} == {part} for cycle in worn]
     delay = named.index(True) + 1 if True in named else None
