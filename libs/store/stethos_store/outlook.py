@@ -5,15 +5,10 @@ from msgspec import Struct
 
 from stethos_common.clock import DAY_US, MINUTE_US, now_us
 from stethos_store import retention
-from stethos_store.packs import ASSESSMENTS, packs
+from stethos_store.packs import packs, surveyed
 
 # A sensor that streams has about this much that is not packed yet.
 UNPACKED_US = 10 * MINUTE_US
-
-_PACKS = packs.c
-_SPARE_BYTES = sa.func.sum(
-    sa.cast(_PACKS.size_bytes, sa.Float) * _PACKS.spare_count / _PACKS.row_count, type_=sa.Float
-)
 
 
 class HistoryOutlook(Struct, frozen=True, kw_only=True):
@@ -60,21 +55,20 @@ def outlook(connection: sa.Connection, *, days: float, cap_gb: float) -> History
 
 
 def _thinnable_gb(connection: sa.Connection) -> float:
-    is_old = _PACKS.last_time < now_us() - retention.NEVER_THINNED_US
-    return (
-        connection.scalar(sa.select(_SPARE_BYTES).where(_PACKS.span_us == ASSESSMENTS, is_old)) or 0
-    ) / 1e9
+    old = surveyed(packs.c.last_time < now_us() - retention.NEVER_THINNED_US).c
+    return (connection.scalar(sa.select(sa.func.sum(old.spare_bytes))) or 0) / 1e9
 
 
 def _daily_gb(connection: sa.Connection) -> tuple[float, float]:
     """In all, and what thinning could take of that. Loaded history does not count: it comes once."""
-    table, now = _PACKS, now_us()
+    now = now_us()
+    table = surveyed(packs.c.last_time > now - DAY_US).c
     query = sa.select(
         sa.func.sum(table.size_bytes),
-        _SPARE_BYTES,
+        sa.func.sum(table.spare_bytes),
         sa.func.min(table.first_time),
         sa.func.max(table.last_time),
-    ).where(table.span_us == ASSESSMENTS, table.last_time > now - DAY_US, table.last_received > now - DAY_US)
+    )
     total = spare = 0.0
     for size, spare_size, first_us, last_us in connection.execute(query.group_by(table.asset, table.sensor)):
         days = max(last_us - first_us, now - UNPACKED_US - first_us, MINUTE_US) / DAY_US

@@ -164,6 +164,15 @@ def _unpack(pack: PackRow) -> columns.Packed:
     return columns.Packed(pack.layout, pack.records, pack.row_count)
 
 
+def surveyed(*conditions: sa.ColumnElement[bool]) -> sa.CTE:
+    """Packs of assessments, to be grouped by sensor. Grouping the table, SQLite would read a page of each."""
+    table = packs.c
+    spare_bytes = sa.cast(table.size_bytes, sa.Float) * table.spare_count / table.row_count
+    query = sa.select(table.asset, table.sensor, table.first_time, table.last_time, table.size_bytes)
+    query = query.add_columns(sa.type_coerce(spare_bytes, sa.Float).label("spare_bytes"))
+    return query.where(table.span_us == ASSESSMENTS, *conditions).cte().prefix_with("MATERIALIZED")
+
+
 def lock(connection: sa.Connection) -> None:
     """One transaction at a time changes packs, whichever replica it is in. SQLite has one writer anyway."""
     if connection.dialect.name == "postgresql":

@@ -107,6 +107,9 @@ def _delete(
     key = list(table.primary_key)
     delete = table.delete().where(is_due, *(each == sa.bindparam(f"old_{each.name}") for each in key))
     query = sa.select(*key, (sa.null() if noting is None else noting).label("until")).where(is_due)
+    if table is unpacked:
+        # So that only the index is searched. After an upgrade, the table may hold gigabytes.
+        query = query.order_by(*key)
     while True:
         # The search may be long, so it holds no lock.
         with database.read() as connection:
@@ -129,14 +132,13 @@ def thin_assessments(database: Database, *, max_bytes: int) -> Iterator[Thinning
 
     What `packs.thinned` keeps, and each sensor's newest day, stay even if they alone are past the cap.
     """
-    holdings = sa.select(-sa.func.sum(_PACKS.size_bytes), _PACKS.asset, _PACKS.sensor).where(
-        _OF_ASSESSMENTS, _PACKS.spare_count > 0, _PACKS.last_time < now_us() - NEVER_THINNED_US
-    )
+    old = packs.surveyed(_PACKS.spare_count > 0, _PACKS.last_time < now_us() - NEVER_THINNED_US).c
+    holdings = sa.select(-sa.func.sum(old.size_bytes), old.asset, old.sensor).group_by(old.asset, old.sensor)
     with database.read() as connection:
         excess_bytes = history_bytes(connection) - max_bytes
         if excess_bytes <= 0:
             return
-        heaviest = sorted(map(tuple, connection.execute(holdings.group_by(_PACKS.asset, _PACKS.sensor))))
+        heaviest = sorted(map(tuple, connection.execute(holdings)))
     thinned_until_us: dict[Track, int] = {}
     while heaviest and excess_bytes > 0:
         negative_bytes, asset, sensor = heapq.heappop(heaviest)
