@@ -8,7 +8,8 @@ class BadInput(ValueError):
 
     def __str__(self) -> str:
         """Input that it quotes can be of any length. Where and what to do stand at its ends."""
-        text, half = super().__str__(), LONGEST_MESSAGE // 2
+        # Half of a surrogate pair could be neither stored nor sent.
+        text, half = super().__str__().encode(errors="backslashreplace").decode(), LONGEST_MESSAGE // 2
         return text if len(text) <= LONGEST_MESSAGE else f"{text[: half - 3]} … {text[-half:]}"
 
 
