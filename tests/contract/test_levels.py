@@ -174,12 +174,14 @@ def test_an_overall_value_is_judged_from_its_first_reading(telemetry, name, unit
     assert outcomes.assessments[0]["severity"] == severity
 
 
-def test_a_route_alarms_at_its_first_high_reading_and_shows_its_latest(telemetry):
+def test_a_route_warns_of_its_rise_alarms_at_its_first_high_reading_and_shows_its_latest(telemetry):
     outcomes = telemetry(
         FORTNIGHT, {("vel_rms", "mm/s"): np.r_[1.5 * scatter(16), 2.2, 3, 4.2, 6, 8, 11, 15, 22]}
     )
-    outcomes.agree_on("high_vibration", "critical")
-    assert "6.0 mm/s" in outcomes.replayed[0].evidence
+    warning, *past_limits = outcomes.replayed
+    outcomes._replace(replayed=past_limits).agree_on("high_vibration", "critical")
+    assert warning.fault == "anomaly" and "4.2 mm/s" in warning.evidence
+    assert "6.0 mm/s" in past_limits[0].evidence and past_limits[0].alarm_id == warning.alarm_id
     assert outcomes.diagnosis.indicators["vel_rms"]["value"] == 22
 
 
