@@ -28,13 +28,14 @@ MODULES = {
     "rotor_bars": {12},
     "snapshots": {13},
     "arms": {14},
+    "routes": {15},
 }
 
 
 def main() -> int:
     default_data = os.environ.get("STETHOS_TEST_DATA", Path(__file__).parents[3] / "shared" / "data")
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
-    parser.add_argument("lines", nargs="*", type=int, help="which of the lines 1 to 14; all by default")
+    parser.add_argument("lines", nargs="*", type=int, help="which of the lines 1 to 15; all by default")
     parser.add_argument("--data", type=Path, default=default_data, help="the folder of public recordings")
     parser.add_argument("--quick", action="store_true", help="the subset that the tests run")
     options = parser.parse_args()

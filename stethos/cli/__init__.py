@@ -24,7 +24,7 @@ COMMANDS = {
     "service": ("service:service", "Run one service on Kafka, TimescaleDB and Redis."),
     "migrate": (
         "service:migrate",
-        "Bring the schema at STETHOS_DATABASE_URL up to date. Services also do this when they start.",
+        "Bring the database's schema up to date. Services also do this when they start.",
     ),
     "apply": ("apply:apply", "Check a plant file, and declare its assets on a server."),
     "report": (
