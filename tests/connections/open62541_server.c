@@ -1,4 +1,5 @@
-/* An open62541 server on loopback. Arguments: its port, and the longest queue that it grants.
+/* An open62541 server on loopback. Arguments: its port, the longest queue that it grants,
+ * and its nodes' shortest sampling interval. They are computed when read, so at 0 it never looks at them.
  * Like a small controller it allows one subscription, and its values have no time of their own.
  * A line "wave N" or "oil N" on standard input changes that node. It ends with its input. */
 #include <open62541/server.h>
@@ -22,10 +23,10 @@ static UA_StatusCode read_node(UA_Server *server, const UA_NodeId *session, void
     return UA_Variant_setScalarCopy(&value->value, &oil, &UA_TYPES[UA_TYPES_DOUBLE]);
 }
 
-static void add_node(UA_Server *server, char *name, void *held) {
+static void add_node(UA_Server *server, char *name, void *held, double interval_ms) {
     UA_DataSource source = {read_node, NULL};
     UA_VariableAttributes attributes = UA_VariableAttributes_default;
-    attributes.minimumSamplingInterval = 50;
+    attributes.minimumSamplingInterval = interval_ms;
     UA_Server_addDataSourceVariableNode(
         server, UA_NODEID_STRING(1, name), UA_NODEID_NUMERIC(0, UA_NS0ID_OBJECTSFOLDER),
         UA_NODEID_NUMERIC(0, UA_NS0ID_ORGANIZES), UA_QUALIFIEDNAME(1, name),
@@ -41,8 +42,8 @@ int main(int count, char **arguments) {
     config->serverUrls[0] = UA_STRING_ALLOC(url);
     config->queueSizeLimits.max = atoi(arguments[2]);
     config->maxSubscriptions = 1;
-    add_node(server, "wave", wave);
-    add_node(server, "oil", &oil);
+    add_node(server, "wave", wave, atof(arguments[3]));
+    add_node(server, "oil", &oil, atof(arguments[3]));
     UA_Server_run_startup(server);
 
     struct pollfd input = {0, POLLIN, 0};

@@ -14,7 +14,7 @@ from scripts.requirements import TIMESCALE_ROOT, require
 from scripts.stack import free_port, wait_until
 from stethos_common.clock import SECOND_US, now_us
 from stethos_common.windows import Telemetry
-from stethos_ingest.sources import opcua_subscription
+from stethos_ingest.sources import opcua_quiet_nodes, opcua_session, opcua_subscription
 from stethos_ingest.sources.opcua import OpcUaSource
 from stethos_ingest.sources.opcua_repeats import Repeats
 from stethos_ingest.sources.opcua_subscription import Subscription
@@ -41,14 +41,14 @@ def program():
 
 
 @contextlib.contextmanager
-def open62541(program, longest_queue=100, **options):
+def open62541(program, longest_queue=100, shortest_interval_ms=50, **options):
     port = free_port()
 
     def listens():
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    command = ["chroot", TIMESCALE_ROOT, program, str(port), str(longest_queue)]
+    command = ["chroot", TIMESCALE_ROOT, program, str(port), str(longest_queue), str(shortest_interval_ms)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as server:
         wait_until(listens, "open62541")
         source = OpcUaSource.parse(
@@ -89,6 +89,18 @@ def test_an_array_is_taken_once_however_often_open62541_dates_it(taker, program)
             server.set("wave", 3)
             sampled(taker, server, 4)
     assert taker.blocks() == [{"x": 1}, {"x": 2}, {"x": 3}]
+
+
+def test_a_node_that_is_computed_when_read_is_followed_by_default(taker, program, monkeypatch):
+    monkeypatch.setattr(opcua_quiet_nodes, "READ_EVERY_S", 0)
+    monkeypatch.setattr(opcua_session, "SAVE_POSITIONS_S", 0.1)
+    with open62541(program, shortest_interval_ms=0, publish_ms=100) as server, taker.running(server.source):
+        wait_until(taker.rows, "the first value")
+        for number in (1, 2):
+            server.set("wave", number)
+            wait_until(lambda number=number: len(taker.blocks()) >= number, "the array", 10)
+        sampled(taker, server, 1)
+    assert taker.blocks() == [{"x": 1}, {"x": 2}]
 
 
 def test_an_array_that_only_had_a_bad_status_for_a_while_is_not_new():

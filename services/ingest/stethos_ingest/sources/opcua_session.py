@@ -13,6 +13,7 @@ from cryptography import x509
 from stethos_common.errors import BadInput, Unavailable
 from stethos_ingest.sources.intake import Intake, Received, refused
 from stethos_ingest.sources.opcua_history import DataChange, missed_changes, source_time_us
+from stethos_ingest.sources.opcua_quiet_nodes import QuietNodes
 from stethos_ingest.sources.opcua_repeats import Repeats
 from stethos_ingest.sources.opcua_server import NODE_ID, OpcUaServer, Security
 from stethos_ingest.sources.opcua_subscription import SHORTEST_PERIOD_MS, Subscription
@@ -45,6 +46,7 @@ class Session:
         """The time of the last value taken from each node that has a history."""
         self._caught_up: set[str] = set()
         self._subscription, self._waiting = Subscription(self._client), WaitingArrays(intake)
+        self._quiet = QuietNodes(self._client, self._subscription, NODES_PER_REQUEST)
         self._short_queues: dict[str, int] = {}
         self._repeats = Repeats({})
         self._reached: dict[str, Any] = {}
@@ -96,6 +98,9 @@ class Session:
             # While Stethos waits for its own pipeline it asks for no values, and the server must queue them.
             if self._heard == float("inf"):
                 await subscription.renew()
+            else:
+                for place, item in (await self._quiet.sample_unreported()).items():
+                    await self._fit_short_queue(place, item)
             await self._save()
             await asyncio.wait([self._failure], timeout=min(SAVE_POSITIONS_S, subscription.lifetime_s / 3))
         raise self._failure.result()
@@ -123,12 +128,14 @@ class Session:
             for place, item in items.items():
                 if not item.StatusCode.is_good():
                     failed[place] = item.StatusCode.name
-                elif item.RevisedQueueSize < self._source.queue_size:
+                else:
                     await self._fit_short_queue(place, item)
         return failed
 
     async def _fit_short_queue(self, place: str, item: Any) -> None:
         """The server must publish before the queue that it granted is full."""
+        if item.RevisedQueueSize >= self._source.queue_size:
+            return
         size = self._short_queues[place] = max(item.RevisedQueueSize, 1)
         full_ms = size * max(item.RevisedSamplingInterval, SHORTEST_PERIOD_MS)
         await self._subscription.hasten(full_ms / 2)
@@ -169,6 +176,8 @@ class Session:
                 ua.MonitoredItemCreateRequest(value, ua.MonitoringMode.Reporting, terms)
             )
         results = await self._client.uaclient.create_monitored_items(request)
+        for place, asked, item in zip(nodes, request.ItemsToCreate, results, strict=True):
+            self._quiet.add(place, asked, item, is_array=self._decoder.is_waveform(place))
         return dict(zip(nodes, results, strict=True))
 
     async def _published(self, result: Any) -> None:
@@ -192,6 +201,7 @@ class Session:
     async def _catch_up_and_take(self, changes: list[DataChange]) -> None:
         gaps = {}
         for place, value in changes:
+            self._quiet.note_report(place, value)
             if place not in self._caught_up or _follows_overflow(value):
                 self._caught_up.add(place)
                 if place in self._historized and place in self._positions:
