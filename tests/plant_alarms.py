@@ -1,5 +1,7 @@
 """A simulated machine that shakes as hard as a test asks, in a `Plant`."""
 
+import numpy as np
+
 from tests.waveforms import shaking
 
 RATE_HZ = 2000
@@ -11,6 +13,13 @@ def shake(plant, asset, mm_s, *, seconds=5):
         1e-4 * (plant.clock.now_us() % 997) / 997 * samples[::-1]
     )  # Or it would read as a stuck sender.
     assert plant.post(asset, samples, RATE_HZ, start=plant.clock.now(seconds=-seconds)).status_code == 202
+    plant.clock.advance(seconds=seconds)
+
+
+def stand(plant, asset, *, seconds=5):
+    noise = np.random.default_rng(plant.clock.now_us()).normal(0, 1e-4, seconds * RATE_HZ)
+    start = plant.clock.now(seconds=-seconds)
+    assert plant.post(asset, noise, RATE_HZ, start=start, rpm=0).status_code == 202
     plant.clock.advance(seconds=seconds)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from stethos_diagnosis.sisters import Running, Measure, compare
-from tests.plant_alarms import shake
+from stethos_diagnosis.sisters import Measure, Running, compare
+from tests.plant_alarms import shake, stand
 
 VELOCITY = Measure("de", "x", "velocity_rms_mm_s", "")
 
@@ -44,3 +44,14 @@ def test_sisters_are_found_by_their_build_or_named(plant):
     limited = {"Authorization": f"Bearer {key}"}
     assert len(plant.api.get("/v1/assets/fan-2/sisters", headers=limited).json()["machines"]) == 1
     assert plant.api.get("/v1/assets/fan-2/sisters?with=fan-3", headers=limited).status_code == 403
+
+
+def test_a_standby_machine_is_compared_by_how_it_last_ran(plant, clock):
+    for name, mm_s in {"pump-1": 1.0, "pump-2": 1.1, "standby": 3.0}.items():
+        plant.declare(name, rpm=1800, kind="pump", sensors={"de": {"unit": "g"}})
+        shake(plant, name, mm_s)
+    for _ in range(3):
+        stand(plant, "standby")
+        clock.advance(days=1)
+    machines = plant.api.get("/v1/assets/pump-1/sisters").json()["machines"]
+    assert [each["id"] for each in machines if each["odd"]] == ["standby"]

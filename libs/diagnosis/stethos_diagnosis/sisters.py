@@ -81,9 +81,13 @@ def is_same_speed(rpm: float | None, other_rpm: float | None) -> bool:
     return not (rpm and other_rpm) or math.isclose(rpm, other_rpm, rel_tol=SAME_SPEED_SHARE)
 
 
+def shows_running(assessment: Assessment) -> bool:
+    return assessment.state in (State.ASSESSED, State.LEARNING)
+
+
 def running(recent: Sequence[Assessment]) -> Running:
     """Medians, so that one knock makes no machine odd."""
-    ran = [each for each in recent if each.state in (State.ASSESSED, State.LEARNING)]
+    ran = list(filter(shows_running, recent))
     values = defaultdict(list)
     for assessment in ran:
         for channel, indicators in assessment.indicators.items():
