@@ -33,3 +33,19 @@ def test_it_comes_once_a_week_and_late_if_it_must(tmp_path, clock):
     assert "Machines that got worse: 1" in letter.get_body().get_content()
     [attached] = letter.iter_attachments()
     assert "pump-1" in attached.get_content() and "fan-1" not in attached.get_content()
+
+
+def test_a_recipient_who_is_put_off_gets_it_later_and_nobody_twice(tmp_path, clock):
+    to = ["first@plant.example", "grey@plant.example", "gone@plant.example"]
+    with MailServer() as server:
+        server.answers = {to[1]: "451 Try again later", to[2]: "550 No such user"}
+        output = {"url": f"smtp+plain://127.0.0.1:{server.port}", "to": to, "weekly_report": True}
+        path = write_plant(tmp_path, outputs={"planner": MAIL | output})
+        with Plant(tmp_path, clock, STETHOS_PLANT_FILE=path) as plant:
+            plant.run_jobs()
+            for days in (7, 0, 0, 0):
+                with plant.down():
+                    clock.advance(days=days, minutes=11)
+                plant.restart()
+                server.answers = server.answers if days else {}
+    assert server.recipients == [to[:1], to[1:2]]

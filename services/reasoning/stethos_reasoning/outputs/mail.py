@@ -59,14 +59,19 @@ class MailReceiver(SmtpServer, Receiver):
 
         yield send
 
-    def send_mail(self, subject: str, text: str, html_files: Mapping[str, str]) -> list[MissedRecipient]:
-        """Blocks. `html_files` are attached by name. Raises if nobody got it, and returns who did not."""
+    def send_mail(
+        self, subject: str, text: str, html_files: Mapping[str, str], to: list[str] | None = None
+    ) -> list[MissedRecipient]:
+        """Blocks. `html_files` are attached by name. Returns who did not get it.
+
+        `to` are those who still lack it. Without them it goes to all, and raises if nobody got it.
+        """
         letter = self._headed(subject, to_datetime(now_us()))
         letter["Message-ID"] = make_msgid(domain=self._domain)
         letter.set_content(text)
         for name, html in html_files.items():
             letter.add_attachment(html, subtype="html", filename=name)
-        return self.send_to_all(letter)
+        return self.hand_over(letter, to) if to else self.send_to_all(letter)
 
     def send_to_all(self, letter: EmailMessage) -> list[MissedRecipient]:
         """A server that refuses everyone, as one that will not relay does, may yet be put right."""
