@@ -167,3 +167,10 @@ def test_a_register_that_could_be_read_in_two_ways_is_refused(register, cause):
 def test_two_devices_cannot_give_one_value():
     with pytest.raises(BadInput, match="a's oil is in two devices"):
         source(ModbusGateway({}), {"registers": OIL}, {"unit_id": 2, "registers": OIL})
+
+
+def test_a_drives_hertz_are_not_taken_for_rpm():
+    speed = {"reference": "40001", "type": "uint16"}
+    source(ModbusGateway({}), {"rpm": "speed", "registers": {"speed": speed | {"unit": "1/min"}}})
+    with pytest.raises(BadInput, match="read as rpm, not Hz"):
+        source(ModbusGateway({}), {"rpm": "speed", "registers": {"speed": speed | {"unit": "Hz"}}})

@@ -21,6 +21,7 @@ LAST_ADDRESS = 0xFFFF
 _TABLES: dict[str, Table] = {"0": "coil", "1": "discrete", "3": "input", "4": "holding"}
 _REFERENCE = re.compile(r"([0134])([0-9]{4,5})")
 _HEXADECIMAL = re.compile(r"0x[0-9a-f]{1,16}", re.IGNORECASE)
+_RPM = re.compile(r"rpm|(1|r|u|rev|tr)/min|min(\^?-1|⁻¹)", re.IGNORECASE)
 _STRUCT_CODES = {
     "int16": ">h",
     "uint16": ">H",
@@ -154,6 +155,10 @@ class ModbusDevice(Coding):
         for field, name in self._context_names().items():
             if name not in self.registers:
                 raise ValueError(f"{field} names {name!r}, which is not among the registers")
+        if self.rpm and (unit := self.registers[self.rpm].unit) and not _RPM.fullmatch(unit):
+            raise ValueError(
+                f"register {self.rpm} is read as rpm, not {unit}: give the scale that makes it rpm"
+            )
         self.resolved()
         self.feed()
         return self
