@@ -6,7 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from stethos.cli import app
-from tests.plant_alarms import alarm_of, shake
+from stethos_common.clock import DAY_US
+from stethos_common.summaries import Rollup
+from stethos_store import rollups
+from tests.plant_alarms import alarm_of, shake, stand
 
 MARKUP = "<script>=1+1</script>"
 
@@ -84,3 +87,23 @@ def test_the_export_is_the_list_and_the_command_writes_the_report(week, tmp_path
         app, ["report", str(tmp_path / "r.html"), "--data", str(week.folder)], catch_exceptions=False
     )
     assert sections((tmp_path / "r.html").read_text()) == sections(week.api.get("/v1/report").text)
+
+
+def test_a_machine_that_stands_at_the_weekend_still_shows_its_loss_of_health(plant, clock):
+    plant.declare("fan", rpm=1800, sensors={"de": {"unit": "g"}})
+    stand(plant, "fan")
+    with plant.database.write() as connection:
+        for days, health in ((10, 98), (3, 81)):
+            start_us, extremes = clock.now_us() - days * DAY_US, {"health": (health, health)}
+            rollups.add(connection, [Rollup(asset="fan", sensor="de", start_us=start_us, extremes=extremes)])
+    html = plant.api.get("/v1/report").text
+    assert "fan de 98 81" in sections(html)["What got worse"]
+    assert "<dt>Machines that got worse</dt><dd>1</dd>" in html
+
+
+def test_the_time_between_failures_is_not_that_of_one_bad_week(plant, clock):
+    plant.declare("fan")
+    for days in (-41, -2, -1):
+        plant.api.post("/v1/maintenance/records", json={"asset": "fan", "time": clock.now(days=days)})
+    said = sections(plant.api.get("/v1/report").text)["Failures and repairs"]
+    assert "Failures 2 " in said and "between failures 20 days" in said

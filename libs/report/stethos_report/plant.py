@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from stethos_alarms.asset_condition import NO_DATA, SILENT, STALE, AssetCondition
+from stethos_alarms.asset_condition import NO_DATA, SILENT, STALE, AssetCondition, SensorCondition
 from stethos_alarms.work_list import work_list
 from stethos_common.alarms import Status
 from stethos_common.checks import Coverage
@@ -27,6 +27,7 @@ MOST_ROWS = 300
 MOST_BARS = 31
 # Most of a severity's share of the scale, which a steady machine's wander never is.
 SMALLEST_HEALTH_LOSS = 15
+FULL_HEALTH = 100
 _UNWATCHED: dict[str, str] = {
     NO_DATA: "has never sent",
     SILENT: "has stopped sending",
@@ -98,12 +99,14 @@ def plant_report(
     worse = _real_faults([*raised, *period.worsened(connection, only, *times)])
     records = maintenance.page(connection, assets=only, start_us=span.start_us, end_us=span.end_us)
     repairs = [each for each in records if each.outcome == "repaired" and each.feedback != "false_alarm"]
+    alarmed = {each.asset for each in (*raised, *worse) if each.fault != Fault.SENSOR_FAULT}
+    losses = _health_losses(connection, assets, span, but=alarmed)
     gaps = [*_gaps(assets), *_mutes(connection, only, span)]
 
     headline = {
         "Jobs": len(work),
         "Due now": sum(bool(item.due and to_us(item.due) <= now) for item in work),
-        "Machines that got worse": len({each.asset for each in worse}),
+        "Machines that got worse": len({each.asset for each in worse} | {asset for asset, *_ in losses}),
         "Repairs": len(repairs),
         "Machines not fully watched": len({gap.asset for gap in gaps}),
     }
@@ -121,7 +124,7 @@ def plant_report(
         headline=headline,
         work=work,
         worse=worse,
-        losses=_health_losses(connection, only, span, but={each.asset for each in worse}),
+        losses=losses,
         repairs=repairs,
         missed=[each for each in records if not each.alarmed],
         gaps=gaps,
@@ -129,6 +132,8 @@ def plant_report(
         alarms=_alarm_figures(raised, period.first_actions(connection, only, *times)),
         bars=_bars(raised, span),
         figures=statistics(records),
+        # Within a short period, only the shortest times between two failures would fit.
+        mtbf_hours=statistics(maintenance.page(connection, assets=only, end_us=span.end_us))["mtbf_hours"],
     )
     return PlantReport(title, "\n".join(f"{name}: {count}" for name, count in headline.items()), html)
 
@@ -150,16 +155,28 @@ def _conditions(assets: Sequence[AssetCondition]) -> dict[str, int]:
 
 
 def _health_losses(
-    connection: sa.Connection, only: Collection[str] | None, span: Period, *, but: Collection[str]
+    connection: sa.Connection, assets: Sequence[AssetCondition], span: Period, *, but: Collection[str]
 ) -> list[tuple[str, str, float, float]]:
-    before = period.health_at(connection, only, span.start_us)
-    after = period.health_at(connection, only, min(span.end_us, now_us()))
+    sensors = [
+        (asset.id, sensor.id)
+        for asset in assets
+        for sensor in asset.sensors
+        if asset.id not in but and sensor.time and not _gives_too_little(sensor)
+    ]
+    after = period.health_at(connection, sensors, min(span.end_us, now_us()))
+    low = [sensor for sensor, health in after.items() if health <= FULL_HEALTH - SMALLEST_HEALTH_LOSS]
+    before = period.health_at(connection, low, span.start_us)
     losses = [
         (asset, sensor, was, health)
         for (asset, sensor), health in after.items()
-        if asset not in but and (was := before.get((asset, sensor), 0)) - health >= SMALLEST_HEALTH_LOSS
+        if (was := before.get((asset, sensor), 0)) - health >= SMALLEST_HEALTH_LOSS
     ]
     return sorted(losses, key=lambda loss: loss[3] - loss[2])
+
+
+def _gives_too_little(sensor: SensorCondition) -> bool:
+    """It is heard, the machine runs, and yet there is no verdict."""
+    return sensor.severity is None and sensor.state != State.STOPPED and sensor.state not in _UNWATCHED
 
 
 def _gaps(assets: Sequence[AssetCondition]) -> Iterator[Gap]:
@@ -174,7 +191,7 @@ def _gaps(assets: Sequence[AssetCondition]) -> Iterator[Gap]:
         }
         for sensor in asset.sensors:
             why = _UNWATCHED.get(sensor.state) or (sensor.id in doubted and _UNWATCHED[State.SENSOR_FAULT])
-            if not why and sensor.severity is None and sensor.state != State.STOPPED:
+            if not why and _gives_too_little(sensor):
                 why = "gives too little to judge by"
             if why:
                 yield Gap(asset.id, f"Sensor {sensor.id} {why}", sensor.time)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import pairwise
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -13,6 +14,9 @@ from stethos_store import rollups
 from stethos_store.alarms import alarms
 from stethos_store.audit import audit
 from stethos_store.filters import among, during
+
+# A day, a long weekend and a monthly route. Only a sensor with no health in one is looked for in the next.
+LOOK_BACK_DAYS = (0, 1, 4, 35)
 
 
 class AlarmChange(NamedTuple):
@@ -75,8 +79,18 @@ def first_actions(
 
 
 def health_at(
-    connection: sa.Connection, assets: Collection[str] | None, time_us: int
+    connection: sa.Connection, sensors: Collection[tuple[str, str]], time_us: int
 ) -> dict[tuple[str, str], float]:
-    """By asset and sensor: the best of its last six hours in the day before, which no glitch moves."""
-    found = rollups.of_plant(connection, COARSE_SPAN_US, "health", time_us - DAY_US, time_us, assets)
-    return {(each.asset, each.sensor): each.extremes["health"][1] for each in found}
+    """By asset and sensor: the best of the last six hours in which it was judged, which no glitch moves."""
+    healths: dict[tuple[str, str], float] = {}
+    for nearer, further in pairwise(LOOK_BACK_DAYS):
+        if not (missing := set(sensors) - healths.keys()):
+            break
+        span_us, assets = (
+            (time_us - further * DAY_US, time_us - nearer * DAY_US),
+            {each for each, _ in missing},
+        )
+        for each in rollups.of_plant(connection, COARSE_SPAN_US, "health", *span_us, assets):
+            if (each.asset, each.sensor) in missing:
+                healths[each.asset, each.sensor] = each.extremes["health"][1]
+    return healths
