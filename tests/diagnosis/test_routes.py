@@ -3,14 +3,16 @@
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from scipy.signal import get_window
 
 import stethos
 from benchmarks.accuracy.routes import route_rows, time_to_limit_row
 from stethos.pipeline.memory import MemoryRunner
 from stethos_common.clock import DAY_US, HOUR_US, MINUTE_US, to_us
 from stethos_common.profiles import Band, Channel, Limit, Profile
+from stethos_common.sent_spectra import sent_spectrum
 from stethos_common.vocabulary import Severity
-from stethos_common.windows import Context, Telemetry
+from stethos_common.windows import Context, Telemetry, Window
 from stethos_signals.simulator import Machine, Operation, vibration_window
 from stethos_signals.simulator.collector import spectrum_of
 
@@ -61,6 +63,22 @@ def test_five_readings_make_a_baseline_and_a_change_must_come_twice_or_be_large(
     assessments, found = followed(overalls([*USUAL, *later], unit))
     assert found == changes
     assert assessments[-1].state == "assessed"
+
+
+def test_an_alarm_of_several_points_clears_though_each_is_read_at_its_own_minute():
+    def rounds():
+        for message in overalls([*USUAL, 9, 9, 1, 1, 1]):
+            message.values[3] *= 4 if message.values[0, 0] > 2 else 1
+            yield message
+
+    assert followed(rounds())[1] == [(5, "raised", "high_vibration"), (9, "cleared", "high_vibration")]
+
+
+def test_a_velocity_that_has_grown_is_not_put_down_to_cavitation():
+    runner = MemoryRunner()
+    results = runner.process(list(overalls([*USUAL, 4], profile=Profile(kind="pump"))))
+    [event] = runner.events(results.observations)
+    assert event.data.fault == "anomaly" and "Unbalance" in event.data.advice[0].cause
 
 
 def test_a_faster_machine_may_read_higher():
@@ -132,6 +150,51 @@ def test_a_fault_raises_its_alarm_by_the_second_spectrum_and_clears_with_two(fau
     _, (raised, *_, cleared) = followed(spectra([0] * 5 + [0.7] * 2 + [0] * 2, fault, **settings))
     assert raised in [(month, "raised", fault) for month in (5, 6)]
     assert cleared == (8, "cleared", fault)
+
+
+def tone(rms, month, *, minutes=0, top_hz=1000, taper="hann"):
+    """800 lines with one tone, at the speed of a shaft that turns at 1,780 rpm."""
+    window = get_window(taper.replace("_", ""), 2048)
+    samples = rms * np.sin(2 * np.pi * 1780 / 60 * np.arange(2048) / (2.56 * top_hz))
+    samples += np.random.default_rng([month, minutes]).normal(0, 0.02, 2048)
+    lines = 2 * np.abs(np.fft.rfft(samples * window))[None, :801] / window.sum()
+    return Window.of_spectrum(
+        sent_spectrum(lines, first_hz=0, resolution_hz=top_hz / 800, taper=taper, is_envelope=False),
+        asset="pump",
+        sensor="de",
+        start_us=START_US + month * MONTH_US + minutes * MINUTE_US,
+        channels=(Channel("H", "mm/s"),),
+        profile=Profile(rpm=1780),
+    )
+
+
+@pytest.mark.parametrize("taper", ["hann", "flat_top"])
+@pytest.mark.parametrize("top_hz", [400, 950, 1000])
+def test_a_line_has_its_height_under_each_taper(taper, top_hz):
+    [assessment], _ = followed([tone(3, 0, top_hz=top_hz, taper=taper)])
+    assert assessment.indicators["H"]["order_1x_mm_s"] == pytest.approx(3, rel=0.03)
+    assert assessment.indicators["H"]["rms"] == pytest.approx(3, rel=0.01)
+
+
+@pytest.mark.parametrize("again", [{"top_hz": 400}, {"top_hz": 400, "minutes": 1}, {"minutes": 10}], ids=str)
+def test_a_point_that_is_read_twice_in_a_visit_keeps_its_trend(again):
+    levels = enumerate(1.3 ** np.arange(6))
+    assessments, _ = followed(tone(rms, month, **how) for month, rms in levels for how in ({}, again))
+    assert not any(each.late for each in assessments)
+    assert assessments[-1].is_seldom == ("top_hz" in again)
+    assert assessments[-2].time_to_limit.hours == pytest.approx(
+        np.log(7.8 / 1.3**5) / np.log(1.3) * 720, rel=0.1
+    )
+
+
+def test_a_short_waveform_is_judged_beside_a_fine_spectrum_of_its_channel():
+    window = vibration_window(Machine(), Operation(), start_us=START_US, seconds=2.0)
+    spectrum = spectrum_of(window, unit="g", lines=2000)
+    snapshot = replace(window, samples=window.samples[:, : window.length // 5])
+    assessments, _ = followed([spectrum, snapshot])
+    assert not assessments[1].late
+    assessments, _ = followed([spectrum, replace(snapshot, start_us=START_US + HOUR_US)])
+    assert assessments[1].severity == "normal"
 
 
 def test_bands_and_limits_hold_for_a_spectrum_but_not_for_an_envelope():

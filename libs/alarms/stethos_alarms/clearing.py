@@ -42,11 +42,12 @@ def limit_unit(condition: Condition, assessment: Assessment) -> str | None:
     return next((each.unit for each in checks), None)
 
 
-def has_passed(condition: Condition, assessment: Assessment) -> bool:
+def has_passed(condition: Condition, assessment: Assessment, *, may_stand: bool = False) -> bool:
+    """With `may_stand`, a check of the channel's last reading will do, where this one has no news of it."""
     checks = _checks_of(condition, assessment)
     return (
         bool(checks)
-        and is_among(condition.channel, assessment.indicators)
+        and (may_stand or is_among(condition.channel, assessment.indicators))
         and all(each.outcome is Outcome.PASSED for each in checks)
         # A change that has not lasted yet passes too, and is no sign of health.
         and not any(each.check == BASELINE_CHECK and (each.margin or 0) < 0 for each in checks)
@@ -61,7 +62,14 @@ def failed_channels(condition: Condition, assessment: Assessment) -> list[str]:
     return [each.channel for each in failed if each.channel and each.check == condition.check]
 
 
-def weight(condition: Condition, seen: Sightings, assessment: Assessment, trusted: Collection[str]) -> float:
+def weight(
+    condition: Condition,
+    seen: Sightings,
+    assessment: Assessment,
+    trusted: Collection[str],
+    *,
+    may_stand: bool = False,
+) -> float:
     """From 0 to 1 quiet window. `trusted` are the baselines that the machine had while it was sound."""
     if condition.fault == Fault.SENSOR_FAULT:
         is_hidden = condition.check == "detached" and assessment.state is State.STOPPED
@@ -72,7 +80,7 @@ def weight(condition: Condition, seen: Sightings, assessment: Assessment, truste
             return 0.0
         if condition.fault == Fault.ANOMALY and assessment.state is State.LEARNING:
             return 0.0
-    elif not has_passed(condition, assessment):
+    elif not has_passed(condition, assessment, may_stand=may_stand):
         return 0.0
     if _is_absolute(condition):
         return float(seen.unit is None or seen.unit == limit_unit(condition, assessment))

@@ -36,7 +36,8 @@ STRONG_ON_DELAY = OnDelay(3, among=3)
 SECOND_PROBLEM_ON_DELAY = OnDelay(15, among=20)
 MEMORY_WINDOWS = 20
 # A route's readings are weeks apart, so a second problem needs fewer, and one quiet reading counts for more.
-SELDOM_SECOND_ON_DELAY, SELDOM_QUIET_WINDOWS = OnDelay(3, among=4), 2.5
+# A point may have two spectra at each visit, of which only one shows the second problem.
+SELDOM_SECOND_ON_DELAY, SELDOM_QUIET_WINDOWS = OnDelay(3, among=5), 2.5
 # Quiet windows that end a condition. Each return multiplies it, so a marginal fault cannot chatter.
 OFF_DELAY = 5
 OFF_DELAY_GROWTH = 6
@@ -141,7 +142,11 @@ class _Problem(Struct, frozen=True, array_like=True):
         if assessment.late and (assessment.resend or assessment.time_us <= self.shown_us):
             return self
         own = [each for each in condition.members or () if each.problem == condition.problem]
-        weights = [self.weight(each, window) for each in (condition, *own)]
+        # A route's points are read one by one, so no row has news of them all.
+        weights = [
+            self.weight(condition, window),
+            *(self.weight(each, window, may_stand=assessment.is_seldom) for each in own),
+        ]
         if weight := min(weights) * (SELDOM_QUIET_WINDOWS if assessment.is_seldom else 1):
             return replace(
                 self, condition=replace(condition, unchecked=None), quiet=self.quiet + weight, blind=0
@@ -156,10 +161,10 @@ class _Problem(Struct, frozen=True, array_like=True):
             condition = replace(condition, unchecked=clearing.why_unchecked(waiting, assessment))
         return replace(self, condition=condition, blind=min(self.blind + 1, UNCHECKED_WINDOWS))
 
-    def weight(self, condition: Condition, window: _WindowTraits) -> float:
+    def weight(self, condition: Condition, window: _WindowTraits, *, may_stand: bool = False) -> float:
         unit = self.unit if cause(condition) == cause(self.condition) else None
         sightings = clearing.Sightings(self.regimes, self.baselines, unit)
-        return clearing.weight(condition, sightings, window.assessment, window.trusted)
+        return clearing.weight(condition, sightings, window.assessment, window.trusted, may_stand=may_stand)
 
     def could_show(self, member: Condition, window: _WindowTraits) -> bool:
         """Whether a fault that has long been absent from the recent windows can be taken off the list."""

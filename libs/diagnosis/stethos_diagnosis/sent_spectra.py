@@ -11,7 +11,7 @@ from stethos_diagnosis.baselines.visits import MOST_TRENDED, SPARSE_US, SURE, Vi
 from stethos_diagnosis.checks.user_limits import upper_limits
 from stethos_diagnosis.checks.velocity import INDICATOR
 from stethos_diagnosis.machine.zones import velocity_limits
-from stethos_diagnosis.waveforms import assess_window
+from stethos_diagnosis.waveforms import assess_window, first_track
 
 
 class _LastSpectrum(Struct, frozen=True, array_like=True):
@@ -25,11 +25,14 @@ def assess_spectrum(features: Features, state: AssetState, classifiers: Classifi
     assessment = assess_window(features, state, classifiers)
     if assessment.late or assessment.severity is None:
         return assessment
-    key = f"spectra/{features.sensor}/{min(assessment.indicators, default='')}"
+    key = f"spectra/{first_track(features)}/{min(assessment.indicators, default='')}"
     last = state.get(key, _LastSpectrum)
     last = last if last and last.relearn_count >= features.profile.relearn_count else None
     is_seldom = last is None or features.start_us - last.time_us >= SPARSE_US
-    before = last.velocities if last and is_seldom else {}
+    before = last.velocities if last else {}
+    if not is_seldom:
+        # A point that is read again on the spot is one visit, and the newer reading counts.
+        before = {name: visits[:-1] for name, visits in before.items()}
     velocities = {
         each.channel.name: (
             *before.get(each.channel.name, ()),

@@ -183,9 +183,16 @@ def assess_window(features: Features, state: AssetState, classifiers: Classifier
     )
 
 
+def first_track(features: Features) -> str:
+    """A waveform and spectra of several ranges may share a channel and a time, so each is followed apart."""
+    if not features.sent_spectrum:
+        return features.sensor
+    return f"{features.sensor}/{features.sent_spectrum} {features.sample_rate_hz:.3g}"
+
+
 def _recall(features: Features, state: AssetState) -> tuple[str, WaveformState]:
     """The name under which the window's channels are remembered, and their state."""
-    track, relearn_count = features.sensor, features.profile.relearn_count
+    track, relearn_count = first_track(features), features.profile.relearn_count
     names = [each.channel.name for each in features.channels]
     names += [each.channel for each in features.sensor_problems if each.channel]
     memory, first = state.get(f"cursor/{track}", WaveformState), min(names, default=None)
@@ -422,7 +429,7 @@ def _advance(
     if seen is None:
         return memory
     findings = result.verdict.findings
-    if findings or track == sensor:
+    if findings or track == first_track(features):
         offer_support(findings, state, sensor, time_us)
     learning_hold = hold_after(memory.learning_hold, found=bool(findings), compared=bool(baseline))
     trusted = not learning_hold

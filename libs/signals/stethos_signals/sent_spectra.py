@@ -25,6 +25,8 @@ from stethos_signals.velocity import LINE_BINS, measure_velocity
 
 # Under a Hann window, the taller neighbour of a line has at least half its height.
 LONE_LINE_SHARE = 0.3
+# A tone's level is read from three lines, which under a flat top hold only 69 to 76% of its power.
+FLAT_TOP_SHARE = 0.725
 # A spectrum that ends this little short of a round frequency counts as reaching it.
 TOP_TOLERANCE = 1.03
 # A motor on the mains turns within this share of its nameplate, from no load to full load.
@@ -158,7 +160,8 @@ def _with_motion(
     quantities = tuple(each.quantity for each in channels)
     shaft_hz = None if is_speed_unknown(measured) else lines.shaft_hz
     is_found = lines.speed_source == "refined"
-    combs = measure_combs(spectrum, quantities, scales, profile, shaft_hz=shaft_hz, is_speed_found=is_found)
+    tones = spectrum._replace(power=spectrum.power / FLAT_TOP_SHARE) if sent.taper == "flat_top" else spectrum
+    combs = measure_combs(tones, quantities, scales, profile, shaft_hz=shaft_hz, is_speed_found=is_found)
     # Impacts raise the floor as friction and cavitation do, and only a waveform tells them apart.
     table, first_hz = comb_table(profile, shaft_hz), sent.first_line * sent.resolution_hz
     unseen = {table.of(kind)[0].name for kind in NOISE_BANDS_HZ}

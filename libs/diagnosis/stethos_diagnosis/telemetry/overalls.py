@@ -231,11 +231,14 @@ def _judged(known: _Overall, channel: Channel, *, is_new: bool) -> CheckResult:
 
 def _finding(channel: Channel, value: float, usual: float, limit: float) -> Finding:
     """How bad a velocity is, is for its limits to say. An envelope has none."""
-    unit, is_envelope = f" {channel.unit}" if channel.unit else "", _is_envelope(channel)
+    unit = f" {channel.unit}" if channel.unit else ""
     evidence = f"{channel.name} is {value:.3g}{unit}, {value / usual:.1f} × its usual {usual:.3g}{unit}"
-    gravest = Severity.MODERATE if isinstance(gauge_of(channel), VelocityGauge) else Severity.MAJOR
+    is_velocity = isinstance(gauge_of(channel), VelocityGauge)
+    gravest = Severity.MODERATE if is_velocity else Severity.MAJOR
     found = anomaly(value / usual / limit, channel, evidence, gravest=gravest)
-    return replace(found, symptoms=(Symptom.HIGH_FREQUENCY_RISE,)) if is_envelope else found
+    if _is_envelope(channel):
+        return replace(found, symptoms=(Symptom.HIGH_FREQUENCY_RISE,))
+    return replace(found, symptoms=(Symptom.VELOCITY_HIGH,)) if is_velocity else found
 
 
 def one_for_each_channel(overalls: RowComparison, others: list[RowComparison]) -> list[RowComparison]:
