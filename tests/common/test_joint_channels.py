@@ -47,10 +47,37 @@ def test_declared_roles_and_parts_come_before_names():
         "x|g,speed|rpm,torque|Nm",
         "current_j2|A",
         "gyro_x|rad/s,gyro_y|rad/s,acc_x|m/s2",
+        "gyro axis 1|deg/s,acc axis 1|g",
+        "ax,ay,az,q0,q1,q2,q3",
+        "Current 1|A,Current 2|A,Current 3|A,Q1|kvar,Q2|kvar,Q3|kvar",
+        "axis1_vel,axis2_vel,axis3_vel",
+        "Pos 1 axis x,Pos 2 axis x",
+        "Shaft position A1|µm,Current A1|A",
+        "elbow_velocity,flange_velocity",
+        "A1|A,A2|A,A3|A",
+        "x|g,Torque A1|Nm",
+        "x|g,angle|deg,speed|rpm,torque|Nm",
+        "ia|A,ib|A,ic|A,theta|rad,speed|rad/s,torque|Nm",
+        "current_1,current_2,current_3,angle_1|deg,speed_1|rpm",
     ],
 )
 def test_other_signals_are_no_joint_log(headings):
     assert not is_joint_log(channels(headings), 1000, on_robot=False, expects_waveform=False)
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "q1,q2,q3,q4,q5,q6",
+        "j1_pos|rad,j2_pos|rad",
+        "A1|A,A2|A,A3|A,A4|A,A5|A,A6|A",
+        "j1_pos|counts,j1_current|A,x|g",
+        "position|deg,speed|rpm,torque|Nm",
+        "pos_1,vel_1,current_1,pos_2,vel_2,current_2,pos_3,vel_3,current_3",
+    ],
+)
+def test_a_log_with_few_signals_or_plain_names_is_still_one(headings):
+    assert is_joint_log(channels(headings), 500, on_robot=False, expects_waveform=False)
 
 
 def test_currents_alone_are_a_log_unless_waveforms_are_expected():

@@ -7,12 +7,15 @@ from collections import defaultdict
 from typing import Literal, NamedTuple
 
 from stethos_common.profiles import Channel
+from stethos_common.units import MOTIONS, UNITS, find_unit
 
 JointQuantity = Literal["position", "speed", "torque", "current", "temperature"]
 
 # Controllers log up to 1 kHz. Far above that, a current without a position or speed is a motor's phase.
 FASTEST_CONTROLLER_HZ = 1100.0
-FEWEST_CURRENTS = 3
+PHASES = 3
+# A triaxial sensor has three channels of a kind, and an IMU's quaternion four.
+MOST_SENSOR_AXES = 4
 
 RADIANS_PER_UNIT = {
     r"rad(ians?)?|m": 1.0,
@@ -33,6 +36,12 @@ _BY_UNIT: dict[JointQuantity, str] = {
     "current": r"m?a|amps?",
     "temperature": r"°[cf]|℃|deg ?[cf]",
 }
+_COUNTS = r"counts?|cts|inc\w*|pulses?|ticks?|steps?"
+# In any other unit, `Q1` is reactive power or a flow, and `position` a proximity probe.
+_MOTION_UNITS: dict[JointQuantity, str] = {
+    "position": "|".join((*RADIANS_PER_UNIT, _COUNTS, "-?")),
+    "speed": "|".join((*_SPEED_UNITS, f"({_COUNTS}){_PER_SECOND}", "[%-]?")),
+}
 _BY_NAME: dict[JointQuantity, str] = {
     "temperature": r"temp\w*|tmp",
     "torque": r"torques?|torq|trq|tau|moment|drehmoment|efforts?",
@@ -47,6 +56,7 @@ _NOT_MEASURED = re.compile(
     r"|min|window|qdd|ddq|dtau|acc\w*|vib\w*|rms|tcp|tool|cart\w*|phase|gravity|disturbance)\b|\b(q|dq|j) d\b"
 )
 _MARKED = re.compile(r"\b(?:j|jt|jnt|joint|axis|ax|achse|a|rax) (\d{1,2})\b")
+_ANALOGUE_INPUT = re.compile(r"\ba \d")
 _NUMBER = re.compile(r"\b(\d{1,2})\b")
 _ROBOT_WORDS = re.compile(r"\b(q|qd|dq|qdot|tau|joints?|axis|effort)\b")
 _NAMED = re.compile(r"(.+?)[/._ ](position|velocity|effort|speed|torque|current|temperature)", re.IGNORECASE)
@@ -97,11 +107,14 @@ def joints_of(channels: tuple[Channel, ...], *, on_robot: bool = False) -> tuple
                 marked.add(reading.joint)
     # Channels with no joint's name make one joint, unless they stand beside others that have one.
     unnamed = found.pop("joint", {})
+    candidates = found or {"joint": unnamed}
+    shafts = sum("position" in places for places in candidates.values())
+    is_shaft = shafts == 1 and _is_test_rig(channels)
     joints = []
-    for name, places in (found or {"joint": unnamed}).items():
+    for name, places in candidates.items():
         first = {quantity: min(each, key=lambda at: channels[at].name) for quantity, each in places.items()}
         effort = first.get("current", first.get("torque"))
-        is_whole = effort is not None and {"position", "speed"} <= first.keys()
+        is_whole = effort is not None and {"position", "speed"} <= first.keys() and not is_shaft
         if is_whole or ((on_robot or name in marked) and first.keys() - {"temperature"}):
             every = tuple(place for each in places.values() for place in each)
             motion = first.get("position"), first.get("speed")
@@ -124,15 +137,39 @@ def is_joint_unit(unit: str | None) -> bool:
 def is_joint_log(
     channels: tuple[Channel, ...], rate_hz: float, *, on_robot: bool, expects_waveform: bool
 ) -> bool:
-    """Whether evenly spaced samples are a controller's log. Currents alone may be meant as waveforms."""
-    joints = joints_of(channels, on_robot=on_robot)
-    is_slow = rate_hz <= FASTEST_CONTROLLER_HZ
-    if any(joint.has_motion and (is_slow or joint.name != "joint") for joint in joints):
+    """Whether evenly spaced samples are a controller's log. In doubt they are waveforms."""
+    joints, is_slow = joints_of(channels, on_robot=on_robot), rate_hz <= FASTEST_CONTROLLER_HZ
+    moving = [joint for joint in joints if joint.has_motion]
+    has_two_signals = [each for each in moving if (each.position, each.speed, each.effort).count(None) <= 1]
+    if any(is_slow or joint.name != "joint" for joint in has_two_signals):
         return True
-    readings = [_reading(channels[joint.effort]) for joint in joints if joint.effort is not None]
-    marked = [each for each in readings if each and each.is_marked]
-    has_currents = len(marked) >= FEWEST_CURRENTS and not expects_waveform
-    return is_slow and (has_currents or any(each.quantity == "torque" for each in marked))
+    # One signal of each joint may as well be `axis1_vel` of a vibration sensor, or `q0` of an IMU.
+    if moving and all(is_joint_unit(each.unit) for each in channels):
+        return True
+    if not is_slow or any(map(is_vibration, channels)):
+        return False
+    if moving and (len(moving) > MOST_SENSOR_AXES or (on_robot and not expects_waveform)):
+        return True
+    efforts = [channels[joint.effort] for joint in joints if joint.effort is not None]
+    marked = [each.quantity for each in map(_reading, efforts) if each and each.is_marked]
+    may_be_phases = all(_ANALOGUE_INPUT.search(_words(each.name)) for each in efforts)
+    fewest = PHASES + 1 if may_be_phases and not on_robot else PHASES
+    return "torque" in marked or (len(marked) >= fewest and not expects_waveform)
+
+
+def is_vibration(channel: Channel) -> bool:
+    unit = find_unit(channel.unit)
+    return unit is not None and UNITS[unit].quantity in MOTIONS
+
+
+def _is_test_rig(channels: tuple[Channel, ...]) -> bool:
+    """Beside a motor's phases, or an accelerometer and a speed in rpm, one angle is a shaft's encoder."""
+    units = [each.unit.strip().lower() for each in channels]
+    currents = sum(
+        bool(re.fullmatch(_BY_UNIT["current"], unit) or re.search(r"\bcurrent\b", _words(each.name)))
+        for each, unit in zip(channels, units, strict=True)
+    )
+    return currents >= PHASES or ("rpm" in units and any(map(is_vibration, channels)))
 
 
 def _words(name: str) -> str:
@@ -182,5 +219,7 @@ def _quantity(channel: Channel, words: str) -> JointQuantity | None:
     if stated := next((each for each, units in _BY_UNIT.items() if re.fullmatch(units, unit)), None):
         return stated
     named = next((each for each, names in _BY_NAME.items() if re.search(rf"\b({names})\b", words)), None)
+    if named and not re.fullmatch(_MOTION_UNITS.get(named, ".*"), unit):
+        return None
     # A velocity in millimetres or inches a second is a vibration, unless it is declared to be a speed.
     return None if re.fullmatch(r"m?g|ips|(mm|in)/s.*|m/s\^?[2²]|m?v", unit) else named

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from stethos_common.assets import TELEMETRY_SENSOR
-from stethos_common.joint_channels import is_joint_log, is_robot, joints_of
+from stethos_common.joint_channels import is_joint_log, is_robot, is_vibration, joints_of
 from stethos_common.limits import MIN_SAMPLE_RATE_HZ
 from stethos_common.profiles import Channel
-from stethos_common.units import MOTIONS, UNITS, find_unit
 from stethos_files.columns import Column, words
 from stethos_files.dates import find_time_unit
 from stethos_files.selections import Selection
@@ -56,7 +55,7 @@ def as_joint_log(table: Table, selection: Selection, setup: Setup, rate_hz: floa
     waveforms = [
         selection.signals[place]
         for place, channel in enumerate(channels)
-        if place not in own and rate_hz >= MIN_SAMPLE_RATE_HZ and _is_vibration(channel)
+        if place not in own and rate_hz >= MIN_SAMPLE_RATE_HZ and is_vibration(channel)
     ]
     names = (selection.columns[index].name for index in waveforms)
     table.omissions.leave_out(names, "as waveforms beside a robot's joints (read them with --channel)")
@@ -73,8 +72,3 @@ def _counts_seconds(table: Table, column: Column, index: int) -> bool:
 def _channels(selection: Selection, indices: Iterable[int], setup: Setup) -> tuple[Channel, ...]:
     spec, columns = setup.sensor(TELEMETRY_SENSOR), (selection.columns[index] for index in indices)
     return tuple(spec.telemetry_channel(column.name, column.unit or spec.unit) for column in columns)
-
-
-def _is_vibration(channel: Channel) -> bool:
-    unit = find_unit(channel.unit)
-    return unit is not None and UNITS[unit].quantity in MOTIONS

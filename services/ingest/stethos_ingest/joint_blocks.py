@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from stethos_common.assets import TELEMETRY_SENSOR
 from stethos_common.clock import SECOND_US
-from stethos_common.joint_channels import is_joint_log, is_robot, joints_of
+from stethos_common.joint_channels import is_joint_log, is_robot, is_vibration, joints_of
 from stethos_common.limits import MAX_SAMPLE_RATE_HZ
-from stethos_common.units import MOTIONS, UNCALIBRATED, UNITS, find_unit
+from stethos_common.units import UNCALIBRATED
 from stethos_common.windows import Context, Telemetry, Window
 from stethos_ingest.bodies import TELEMETRY_ROWS_PER_MESSAGE
 from stethos_store import registry
@@ -30,8 +30,7 @@ def with_joints_as_rows(message: Window | Telemetry, sensor: registry.Sensor) ->
     ):
         return [message]
     own = {place for joint in joints_of(channels, on_robot=on_robot) for place in joint.places}
-    units = {place: find_unit(each.unit) for place, each in enumerate(channels) if place not in own}
-    waveforms = [place for place, unit in units.items() if unit and UNITS[unit].quantity in MOTIONS]
+    waveforms = [place for place, each in enumerate(channels) if place not in own and is_vibration(each)]
     slow = [place for place in range(len(channels)) if place not in waveforms]
     times_us = message.start_us + np.rint(np.arange(message.length) * SECOND_US / rate_hz).astype(np.int64)
     parts: list[Window | Telemetry] = []
