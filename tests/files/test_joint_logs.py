@@ -36,6 +36,22 @@ def test_a_log_is_compared_with_a_healthy_one(tmp_path):
     assert not any("does not fit" in note for note in found.notes)
 
 
+def test_a_baseline_that_cannot_show_the_fault_is_not_passed_over():
+    def log(*shifts):
+        messages = SimulatedArm(1, rate_hz=25, is_warm=True).run(shifts)
+        values = np.concatenate([each.values for each in messages], axis=1)
+        columns = {each.name: row for each, row in zip(messages[0].channels[:18], values, strict=False)}
+        return {"time [s]": np.arange(values.shape[1]) / 25, **columns}
+
+    worn = log(Shift(5, friction={3: 0.15}))
+    of_another_program = stethos.diagnose(worn, baseline=log(Shift(4, "weld")))
+    assert any("no cycle of this program" in note for note in of_another_program.notes)
+    cold = dict.fromkeys(range(1, 7), 0.2)
+    of_a_cold_arm = stethos.diagnose(worn, baseline=log(Shift(4, friction=cold)))
+    assert of_a_cold_arm.severity is None
+    assert any("when the robot is warm" in note for note in of_a_cold_arm.notes)
+
+
 def test_an_accelerometer_beside_the_joints_is_named_and_a_speed_is_kept():
     times_s, notes = np.arange(2000) / 1000, []
     wave = np.sin(times_s)

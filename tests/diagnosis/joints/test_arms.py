@@ -104,6 +104,14 @@ def test_a_program_that_was_learned_with_the_fault_does_not_end_its_alarm():
     assert alarms(stream.feed(arm.run([Shift(8, "weld", friction=WORN)]))) == [("friction", "joint 3")]
 
 
+def test_a_seldom_program_that_began_before_the_fault_does_not_count_it_twice():
+    shifts = [Shift(5), Shift(3, "weld"), Shift(6, friction=WORN), Shift(6, "weld", friction=WORN)]
+    stream = Stream().feed(SimulatedArm(2, rate_hz=25, is_warm=True).run(shifts))
+    rises = [each.indicators["current_j3"].get("friction_rise_pct", 0) for each in stream.assessments]
+    assert max(rises) == pytest.approx(15, abs=5)  # Counted twice, it is over 30.
+    assert alarms(stream) == [("friction", "joint 3")]
+
+
 def test_a_fault_that_comes_with_another_payload_is_not_learned():
     arm = SimulatedArm(5, rate_hz=50, is_warm=True)
     shifts = [Shift(6, part_kg=0), Shift(7, part_kg=0, tool_kg=1.3, friction={2: 0.3})]

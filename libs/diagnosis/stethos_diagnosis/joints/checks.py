@@ -10,13 +10,15 @@ from stethos_common.profiles import Channel
 from stethos_common.symptoms import Symptom
 from stethos_common.vocabulary import Fault, Severity
 from stethos_diagnosis.health import anomaly_confidence
+from stethos_diagnosis.joints.history import ArmCondition
 from stethos_diagnosis.joints.routines import FIRST_CYCLES
-from stethos_diagnosis.joints.wear import RIPPLE_LIMIT, SMALLEST_RISE, FrictionWear, JointWear, RippleWear
+from stethos_diagnosis.joints.wear import RIPPLE_LIMIT, SMALLEST_RISE, FrictionWear, RippleWear
 from stethos_diagnosis.results import BASELINE, CheckResult, Subject, Threshold
 
 FRICTION = Subject(JOINT_CHECKS[0], "Friction was", vouches=True)
 RIPPLE = Subject(JOINT_CHECKS[1], "The reducer's ripple was")
 RIPPLE_THRESHOLD = Threshold(RIPPLE_LIMIT, "×", "twice its baseline, which load and heat do not reach")
+FALL_THRESHOLD = Threshold(100 * SMALLEST_RISE, "%", "a fall in most joints that would hide the least rise")
 FRICTION_SOURCE = f"{SMALLEST_RISE:.0%} over its baseline, or more where its cycles scatter"
 # Where moderate and major begin. Grease that is due adds some tens of per cent, and a failing reducer more.
 FRICTION_GRADES, RIPPLE_GRADES = (0.12, 0.35), (3.0, 6.0)
@@ -28,6 +30,14 @@ FIRST_CYCLE = "friction and ripple are compared when a cycle ends"
 NO_CYCLES = "the arm has not repeated a path in the last minutes of motion"
 HARDLY_MOVES = "the joint hardly moves both ways in this program, or its current or torque does not change"
 MAY_BE_COLD = "it has risen, but no more than cold grease would explain"
+UNLIKE_GIVEN = (
+    "the baseline that was given has no cycle of this program, speed and load, "
+    "so the log was compared with its own start instead"
+)
+UNDER_GIVEN = (
+    "the baseline that was given has more friction in most joints, which can hide a rise in one: "
+    "record it when the robot is warm"
+)
 NO_RIPPLE = "it needs the joint's position at 40 Hz or more, over a sweep of 15° or more"
 
 
@@ -41,14 +51,13 @@ class ArmJudgement(NamedTuple):
 def judge(
     joints: Sequence[JointChannels],
     channels: Sequence[Channel],
-    wears: Sequence[JointWear],
+    condition: ArmCondition,
     *,
     waits_for: str | None,
-    cycle_s: float | None,
 ) -> ArmJudgement:
     """`waits_for` says why the last motion was not compared."""
     results, scores, indicators = [], [], {}
-    for joint, wear in zip(joints, wears, strict=True):
+    for joint, wear in zip(joints, condition.wears, strict=True):
         if joint.effort is None:
             place = joint.places[0]
             results.append(FRICTION.not_checked("no torque or current is sent", channels[place].name))
@@ -58,7 +67,7 @@ def judge(
         if friction and (friction.is_raised or not has_lapsed):
             results.append(_friction(friction, joint, channel))
             scores.append(max(friction.rise / friction.limit, 0))
-            indicators[channel.name] = _indicators(friction, ripple, cycle_s)
+            indicators[channel.name] = _indicators(friction, ripple, condition.cycle_s)
         elif not joint.has_motion:
             results.append(FRICTION.not_checked("no position or speed is sent", channel.name))
         else:
@@ -68,7 +77,17 @@ def judge(
             results.append(_ripple(ripple, joint, channel))
         elif channel.name in indicators:
             results.append(RIPPLE.not_checked(NO_RIPPLE, channel.name))
+    if scores:
+        results += _given_baseline(condition)
     return ArmJudgement(max(scores, default=None), tuple(results), indicators)
+
+
+def _given_baseline(condition: ArmCondition) -> list[CheckResult]:
+    """Why healthy recordings that were given show less than they seem to."""
+    if condition.fall_from_given > SMALLEST_RISE:
+        fall_pct = round(100 * condition.fall_from_given, 1)
+        return [FRICTION.not_checked(UNDER_GIVEN, None, fall_pct, FALL_THRESHOLD)]
+    return [FRICTION.not_checked(UNLIKE_GIVEN)] if condition.is_unlike_given else []
 
 
 def _indicators(friction: FrictionWear, ripple: RippleWear | None, cycle_s: float | None) -> dict[str, float]:

@@ -41,6 +41,12 @@ class ArmCondition(Struct, frozen=True, array_like=True):
     cycle_s: float | None = None
     awaits_cycle: bool = False
     """There are baselines, and no cycle has ended since they were taken over."""
+    given_cycles: int = 0
+    """How many of `cycles` came from recordings that were given as healthy."""
+    is_unlike_given: bool = False
+    """The last cycle's routine is not among theirs."""
+    fall_from_given: float = 0.0
+    """The largest share by which most joints have run more freely than in those recordings."""
 
 
 class CycleHistory:
@@ -79,9 +85,19 @@ class CycleHistory:
             self._state.put(f"{self._key}/{listed.number}", routine)
             routines = self._with_first(replace(listed, is_learned=routine.is_learned), routines)
         is_learning = is_measured and not routine.is_learned
-        self._state.put(
-            self._key, ArmCondition(wears, routines, before.cycles + 1, warmth, is_learning, cycle.duration_s)
+        is_given = listed.number < before.given_cycles
+        after = ArmCondition(
+            wears,
+            routines,
+            before.cycles + 1,
+            warmth,
+            is_learning,
+            cycle.duration_s,
+            given_cycles=before.given_cycles,
+            is_unlike_given=before.given_cycles > 0 and not is_given,
+            fall_from_given=max(before.fall_from_given, _common_fall(earlier, cycle) if is_given else 0.0),
         )
+        self._state.put(self._key, after)
 
     def keep_baselines(self) -> bool:
         """For rows from another time. Each routine gets a baseline, even of one cycle. False with none."""
@@ -98,6 +114,9 @@ class CycleHistory:
             self._key, ArmCondition(sound, routines, before.cycles, warmth, awaits_cycle=bool(routines))
         )
         return bool(routines)
+
+    def mark_as_given(self) -> None:
+        self._state.put(self._key, replace(self.condition, given_cycles=self.condition.cycles))
 
     def copy_from(self, other: "CycleHistory") -> None:
         for key in self._state.keys(self._key):
@@ -138,3 +157,10 @@ class CycleHistory:
         for number in dropped:
             self._state.put(f"{self._key}/{number}", None)
         return tuple(each for each in ordered if each.number not in dropped)
+
+
+def _common_fall(routine: Routine, cycle: Cycle) -> float:
+    """The share by which the middle joint's friction lies under the lowest that the routine has shown."""
+    falls = 1 - cycle.fit.friction / np.fmin.reduce(routine.healthy, axis=1)
+    falls = falls[~np.isnan(falls)]
+    return float(np.median(falls)) if len(falls) >= FEWEST_WITNESSES else 0.0

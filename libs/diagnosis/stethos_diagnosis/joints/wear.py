@@ -93,7 +93,9 @@ def with_baseline(routine: Routine, wears: tuple[JointWear, ...], steps: np.ndar
     for joint, wear in enumerate(wears):
         frictions, degree = routine.frictions(joint)
         if len(frictions):
-            healthy = np.median(frictions) / (1 + max(wear.carried_rise, steps[joint]))
+            # A routine that runs seldom may have had its first cycles before the rise began.
+            level = max(np.median(frictions), frictions[-1]) if wear.carried_rise else np.median(frictions)
+            healthy = level / (1 + max(wear.carried_rise, steps[joint]))
             routine = routine.with_healthy(joint, degree, healthy)
         if wear.ripple and wear.ripple.is_raised:
             first_ripple[joint] /= wear.ripple.growth
@@ -158,7 +160,10 @@ def _friction(
     coldest = healthy[~np.isnan(healthy)][:1]
     level = np.median(routine.frictions(joint)[0])
     to_coldest = float(coldest[0] * (1 + np.median(rises)) / level) if len(coldest) else 1.0
-    dry, viscous = (to_coldest * float(each[joint]) for each in (cycle.fit.dry, cycle.fit.viscous))
+    # A part that is carried one way only can push either share under zero, which no friction is.
+    total, speed = to_coldest * float(cycle.fit.friction[joint]), float(cycle.fit.speed[joint])
+    dry = float(np.clip(to_coldest * cycle.fit.dry[joint], 0, total))
+    viscous = (total - dry) / speed
     may_be_cold, looks_sound = bool(rise - cold < limit <= rise), bool(rises[-1] < limit)
     return FrictionWear(rise, limit, bool(is_raised), dry, viscous, peak, may_be_cold, quiet, looks_sound)
 

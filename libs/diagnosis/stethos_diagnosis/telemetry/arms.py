@@ -137,13 +137,7 @@ class Arm:
                 (condition.is_learning, checks.LEARNING),
             )
             waits_for = next((reason for applies, reason in reasons if applies), None)
-            judged = checks.judge(
-                self._joints,
-                self._message.channels,
-                condition.wears,
-                waits_for=waits_for,
-                cycle_s=condition.cycle_s,
-            )
+            judged = checks.judge(self._joints, self._message.channels, condition, waits_for=waits_for)
             self._judged = condition, is_lost, judged
         return self._judged[2]
 
@@ -153,7 +147,10 @@ class Arm:
         self._state.put(
             self._at("path"), replace(no_path(len(self._joints)), is_degrees=self._path.is_degrees)
         )
-        return self._history("live").keep_baselines()
+        history = self._history("live")
+        has_baselines = history.keep_baselines()
+        history.mark_as_given()
+        return has_baselines
 
     def _lane_of(self, time_us: int) -> str:
         """A row that shares its time with another, or is a moment behind, is no backlog."""
