@@ -56,7 +56,7 @@ def after(shown: Latest | None, assessment: Assessment) -> Latest:
         state=assessment.state,
         severity=assessment.severity,
         health=assessment.health,
-        hours_to_limit=assessment.time_to_limit.hours if assessment.time_to_limit else None,
+        hours_to_limit=_hours_to_limit(shown, assessment),
         recent_health=shown.recent_health if shown else (),
         checks=assessment.checks,
         coverage=assessment.coverage,
@@ -68,6 +68,13 @@ def after(shown: Latest | None, assessment: Assessment) -> Latest:
     if shown is None or shown.relearn_count != own.relearn_count:
         return own
     return _with_other_tags(own, shown)
+
+
+def _hours_to_limit(shown: Latest | None, assessment: Assessment) -> float | None:
+    """A standstill mends nothing, so work that was due before the weekend keeps a date."""
+    if assessment.time_to_limit:
+        return assessment.time_to_limit.hours
+    return shown.hours_to_limit if shown and assessment.state is State.STOPPED else None
 
 
 def is_news(shown: Latest, latest: Latest) -> bool:
