@@ -63,6 +63,7 @@ def test_five_readings_make_a_baseline_and_a_change_must_come_twice_or_be_large(
     assessments, found = followed(overalls([*USUAL, *later], unit))
     assert found == changes
     assert assessments[-1].state == "assessed"
+    assert assessments[-1].between_rounds_s == 30 * 86_400
 
 
 def test_an_alarm_of_several_points_clears_though_each_is_read_at_its_own_minute():
@@ -88,6 +89,7 @@ def test_a_faster_machine_may_read_higher():
 def test_a_stream_learns_no_baseline_from_a_handful():
     assessments, changes = followed(overalls([*USUAL * 4, 3, 3], step_us=HOUR_US))
     assert not changes and assessments[-1].state == "learning"
+    assert not assessments[-1].between_rounds_s
 
 
 @pytest.mark.parametrize(

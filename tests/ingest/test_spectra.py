@@ -63,6 +63,27 @@ def test_an_unclear_spectrum_is_refused(plant, fields, cause):
     assert response.is_client_error and cause in response.text
 
 
+@pytest.mark.parametrize(
+    ("days_ago", "declared", "quiet_days", "silent_days"),
+    [([75, 45], {}, 80, 100), ([75, 45], {"silent_after_s": 4e6}, 46, 47), ([60.1, 60], {}, 1, 2)],
+    ids=["monthly", "declared", "one pause"],
+)
+def test_loaded_rounds_show_when_a_point_is_silent(plant, clock, days_ago, declared, quiet_days, silent_days):
+    plant.declare("pump", rpm=1500, sensors={"de": SENSORS["de"] | declared})
+    today_us = now_us() + 40 * DAY_US
+    for seed, days in enumerate([*days_ago, 0]):
+        if not days:
+            # The loaded rounds' assessments expire meanwhile.
+            clock.advance(days=40)
+            plant.run_jobs()
+        start = to_iso(today_us - round(days * DAY_US))
+        post(plant, "pump", lines(1, seed), start=start, backfill=bool(days)).raise_for_status()
+    for days, faults in ((quiet_days, []), (silent_days - quiet_days, ["sensor_fault"])):
+        clock.advance(days=days)
+        plant.run_jobs()
+        assert [each["fault"] for each in plant.items("/v1/alarms")] == faults
+
+
 def test_a_route_loads_through_the_client_and_a_watched_folder(tmp_path):
     def route(machines):
         text = "Machine,Point,Date,Unit,Frequency [Hz],Value\n"

@@ -125,6 +125,8 @@ class Assessment(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="ass
     """Tells the baseline that it was compared with from the sensor's others, and from any later one."""
     is_seldom: bool = False
     """It is a reading of a route, or as rare. Alarms then wait for fewer of them."""
+    between_rounds_s: float = 0.0
+    """How far apart such readings are, once there have been three."""
 
     @property
     def id(self) -> str:

@@ -7,7 +7,15 @@ from stethos_common.assessments import Assessment, Finding, TimeToLimit
 from stethos_common.features import Features
 from stethos_common.stages import AssetState, Classifiers
 from stethos_common.vocabulary import UNNAMED_FAULTS, Severity
-from stethos_diagnosis.baselines.visits import MOST_TRENDED, SPARSE_US, SURE, Visit, time_to_limit
+from stethos_diagnosis.baselines.visits import (
+    MOST_TRENDED,
+    ROUNDS_OF_A_RHYTHM,
+    SPARSE_US,
+    SURE,
+    Visit,
+    between_rounds_s,
+    time_to_limit,
+)
 from stethos_diagnosis.checks.user_limits import upper_limits
 from stethos_diagnosis.checks.velocity import INDICATOR
 from stethos_diagnosis.machine.zones import velocity_limits
@@ -19,6 +27,7 @@ class _LastSpectrum(Struct, frozen=True, array_like=True):
     time_us: int
     faults: frozenset[str]
     velocities: dict[str, tuple[Visit, ...]]
+    rounds_us: tuple[int, ...] = ()
 
 
 def assess_spectrum(features: Features, state: AssetState, classifiers: Classifiers) -> Assessment:
@@ -27,6 +36,7 @@ def assess_spectrum(features: Features, state: AssetState, classifiers: Classifi
         return assessment
     key = f"spectra/{first_track(features)}/{min(assessment.indicators, default='')}"
     last = state.get(key, _LastSpectrum)
+    rounds_us = last.rounds_us if last else ()
     last = last if last and last.relearn_count >= features.profile.relearn_count else None
     is_seldom = last is None or features.start_us - last.time_us >= SPARSE_US
     before = last.velocities if last else {}
@@ -42,7 +52,10 @@ def assess_spectrum(features: Features, state: AssetState, classifiers: Classifi
         if each.velocity
     }
     faults = frozenset(each.fault for each in assessment.findings)
-    state.put(key, _LastSpectrum(features.profile.relearn_count, features.start_us, faults, velocities))
+    rounds_us = (*rounds_us, features.start_us)[-ROUNDS_OF_A_RHYTHM:] if is_seldom else rounds_us
+    state.put(
+        key, _LastSpectrum(features.profile.relearn_count, features.start_us, faults, velocities, rounds_us)
+    )
     if not is_seldom:
         return assessment
     findings = [
@@ -53,6 +66,7 @@ def assess_spectrum(features: Features, state: AssetState, classifiers: Classifi
         findings=tuple(sorted(findings, key=lambda each: -each.confidence)),
         time_to_limit=_soonest(velocities, features) or assessment.time_to_limit,
         is_seldom=True,
+        between_rounds_s=between_rounds_s(rounds_us),
     )
 
 

@@ -5,6 +5,7 @@ from stethos_alarms.life_cycle import Close, Command, SetService, Shelve, Unmute
 from stethos_common.alarms import SILENCE, Status
 from stethos_common.clock import now_us
 from stethos_reasoning.alarm_writer import AlarmWriter
+from stethos_reasoning.rounds import allow_for_rounds
 from stethos_runtime import metrics
 from stethos_store import alarms, contacts, counters, registry
 from stethos_store.database import Database
@@ -67,6 +68,9 @@ class Timers:
             known = contacts.of_assets(connection, standing) if standing else {}
         metrics.SILENT_SENSORS.set(len(silent))
         if observations := silence.observations(silent, latest, known, now):
+            with self._database.write() as connection:
+                not_due = allow_for_rounds(connection, {(each.asset, each.sensor) for each in observations})
+            observations = [each for each in observations if (each.asset, each.sensor) not in not_due]
             with self._database.write() as connection:
                 # A first alarm has no row to lock, so replicas take turns on a counter.
                 counters.advance(connection, SILENCE)

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from stethos_common.assessments import TimeToLimit
-from stethos_common.clock import HOUR_US
+from stethos_common.clock import HOUR_US, SECOND_US
 
 # With readings this far apart, waiting for more costs days. One is then enough, and is given this confidence.
 SPARSE_US, SURE = 6 * HOUR_US, 0.85
 # So many make a baseline. Their median outlasts two odd ones.
 FIRST_VISITS = 5
+# So many show how often a point is read.
+ROUNDS_OF_A_RHYTHM = 3
 # A trend is fitted to this many of the last readings.
 FEWEST_TRENDED, MOST_TRENDED = 4, 8
 # A hand-held reading repeats to about this share, however well a few happen to line up.
@@ -30,6 +32,13 @@ SOONEST_SHARE = 0.7
 class Visit(NamedTuple):
     time_us: int
     value: float
+
+
+def between_rounds_s(times_us: Sequence[int]) -> float:
+    """The shorter of the last two pauses, since one may be an outage. 0 until there are two."""
+    if len(times_us) < ROUNDS_OF_A_RHYTHM:
+        return 0.0
+    return float(np.diff(times_us[-ROUNDS_OF_A_RHYTHM:]).min()) / SECOND_US
 
 
 def time_to_limit(visits: Sequence[Visit], limit: float, indicator: str) -> TimeToLimit | None:

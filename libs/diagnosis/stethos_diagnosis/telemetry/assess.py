@@ -428,6 +428,7 @@ class TelemetrySensor:
             resend=tick.resend,
             baseline=result.baseline,
             is_seldom=any(self.overalls.is_seldom(channel.name) for channel, _ in values),
+            between_rounds_s=self.overalls.between_rounds_s(),
         )
 
 

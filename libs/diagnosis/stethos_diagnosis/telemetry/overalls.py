@@ -24,6 +24,7 @@ from stethos_diagnosis.baselines.visits import (
     SPARSE_US,
     SURE,
     Visit,
+    between_rounds_s,
     time_to_limit,
 )
 from stethos_diagnosis.machine.zones import LEAST_RISE_MM_S
@@ -141,6 +142,11 @@ class Overalls:
     def is_seldom(self, name: str) -> bool:
         known = self._known.get(name)
         return known is not None and len(known.visits) > 1
+
+    def between_rounds_s(self) -> float:
+        """That of the channel that is read most often."""
+        rounds_us = ([visit.time_us for visit in each.visits] for each in self._known.values())
+        return min(map(between_rounds_s, rounds_us), default=0.0)
 
     def compare(self, tick: Tick, past_limits: Collection[str | None], *, may_teach: bool) -> RowComparison:
         """A late reading is judged on its own, and can only help to make a first baseline."""
