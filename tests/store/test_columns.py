@@ -39,6 +39,7 @@ def test_documents_and_their_single_values_come_back(documents):
     assert typed(packed.documents()) == typed(documents)
     assert packed.documents(rows[::-2]) == documents[::-2]
     assert set(packed.keys("tags")) == {key for each in documents for key in each["tags"]}
+    assert packed.nested_keys("tags") == {(key, "value") for each in documents for key in each["tags"]}
     wanted = {
         ("health",): [each["health"] for each in documents],
         ("tags", "x", "value"): [each["tags"].get("x", {}).get("value") for each in documents],

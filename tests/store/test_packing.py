@@ -117,6 +117,18 @@ def test_a_resend_another_channel_and_other_values_meet_a_packed_row_as_they_wou
         pack(database)
 
 
+def test_resends_in_two_batches_of_one_transaction_leave_packed_rows_as_they_were(database):
+    first = [assessment(NOW - DAY_US + step * SECOND_US) for step in range(40)]
+    add(database, first[:38])
+    pack(database)
+    add(database, first[38:])
+    # A worker splits a batch like this when the database refuses one of its rows.
+    with database.write() as connection:
+        for half in (first[::2], first[1::2]):
+            history.add(connection, [replace(each, late=True) for each in half])
+    assert page(database) == first
+
+
 def test_trends_and_rollups_are_the_same_once_packed(database, monkeypatch):
     # So that each range is read from another tier.
     monkeypatch.setattr(trends, "MAX_TREND_ROWS", 350)
@@ -250,6 +262,28 @@ def test_the_cap_thins_the_heaviest_senders_oldest_normal_history_and_nothing_el
     assert max(np.diff([each.time_us for each in kept])) < 10 * MINUTE_US
     assert page(database, sensor="hourly") + page(database, sensor="hourly_alarm") == hourly
     assert thin(0) == (set(), False)
+
+
+def test_tags_that_are_sent_on_change_are_thinned_and_an_unpunctual_five_minute_sensor_is_not(database):
+    chance, hour = random.Random(3), range(NOW - 2 * DAY_US, NOW - 2 * DAY_US + HOUR_US)
+    on_change = [
+        assessment(time_us, indicators={f"tag_{n}": {"value": 1.0} for n in chance.sample(range(20), 8)})
+        for time_us in hour[:: 5 * SECOND_US]
+    ]
+    on_change[301] = replace(on_change[301], indicators=on_change[301].indicators | {"oil": {"value": 1.0}})
+    slow = noisy((us + chance.randrange(10 * SECOND_US) for us in hour[:: 5 * MINUTE_US]), sensor="slow")
+    add(database, on_change + slow)
+    pack(database)
+    # The pack of a sensor's newest day is never thinned.
+    with database.write() as connection:
+        packs.mark(connection, "packed_until", {("pump", "de"): NOW, ("pump", "slow"): NOW})
+    list(retention.thin_assessments(database, max_bytes=0))
+    kept = page(database, sensor="de")
+    assert len(kept) < len(on_change) / 5
+    assert on_change[301] in kept
+    for tag in on_change[0].indicators:
+        assert max(np.diff([each.time_us for each in kept if tag in each.indicators])) < 10 * MINUTE_US
+    assert page(database, sensor="slow") == slow
 
 
 def test_the_outlook_is_what_thinning_then_leaves(database):

@@ -1,7 +1,7 @@
-"""JSON documents that are much alike, stored by column. No value is changed.
+"""JSON documents that are much alike, stored by column. No value is changed, except that -0.0 may become 0.0.
 
 What the documents share is written once, in a layout. What differs takes a few bits of each document's
-record. Nothing is compressed, so plain SQL can read it too: docs/reference/formats.md describes the format.
+record. Nothing is compressed, so plain SQL can read it too: docs/reference/history.md describes the format.
 """
 
 import functools
@@ -283,6 +283,15 @@ class Packed:
         if isinstance(found, dict):
             return list(found)
         return _keys_of(filter(None, self._within(found, rest, self._all)))
+
+    def nested_keys(self, key: str) -> set[tuple[str, str]]:
+        """Of an object of objects: each of its keys, with each key under that."""
+        found, _ = self._find([key])
+        if isinstance(found, dict):
+            return {(outer, inner) for outer in found for inner in self.keys(key, outer)}
+        # In one pass, since tags that are sent apart may be hundreds.
+        objects = filter(None, self._within(found, (), self._all))
+        return {(outer, inner) for each in objects for outer in each for inner in each[outer]}
 
     def values(self, path: Sequence[str], rows: Rows) -> list[Any]:
         """What each of the rows has at the path, or None. The path must not end at an object."""

@@ -96,8 +96,10 @@ def _copy_new(connection: sa.Connection, table: sa.Table, items: Sequence[Any], 
         staging = f"staging_{table.name}"
         driver.execute(f"CREATE TEMP TABLE IF NOT EXISTS {staging} (LIKE {table.name}) ON COMMIT DELETE ROWS")
         copy_into(staging)
+        # Emptied at once, or the transaction's next batch would bring back rows that were deleted in between.
         driver.execute(
-            f"INSERT INTO {table.name} ({names}) SELECT {names} FROM {staging} ON CONFLICT DO NOTHING"
+            f"WITH staged AS (DELETE FROM {staging} RETURNING {names})"
+            f" INSERT INTO {table.name} ({names}) SELECT * FROM staged ON CONFLICT DO NOTHING"
         )
         return False
     return True

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from stethos_common.clock import MINUTE_US, to_us
+from stethos_common.clock import MINUTE_US, SECOND_US, to_us
 from stethos_common.vocabulary import Severity
 from stethos_store import columns
 from stethos_store.inserts import insert
@@ -28,8 +28,9 @@ SMALL_PACK_ROWS = 200
 OVERHEAD_BYTES = 1500
 # Packing stays this far behind the clock, so that live data need not be compared with the packs.
 HEAD_START_US = MINUTE_US
-# Thinning leaves a normal assessment this often, so a sensor that is slower loses nothing.
-THINNED_GAP_US = 5 * MINUTE_US
+# Thinning leaves a normal assessment this often. It is a tenth short of five minutes, so that a sensor
+# which sends every five minutes loses nothing, even if it is not punctual.
+THINNED_GAP_US = 270 * SECOND_US
 EARLIEST_US, LATEST_US = (to_us(datetime(year, 1, 1, tzinfo=UTC)) for year in (2, 9999))
 REWRITE_LOCK = 0x5354504B
 
@@ -216,16 +217,17 @@ def put(connection: sa.Connection, track: Track, documents: Sequence[Json]) -> i
 
 
 def thinned(assessments: Sequence[Json]) -> list[Json]:
-    """Those with anything wrong, and a sample of the rest. Tags that are sent apart are sampled apart."""
+    """Those with anything wrong, and of the rest a sample of each channel in each state."""
     kept: list[Json] = []
-    due_us: dict[tuple[str, ...], int] = {}
+    due_us: dict[tuple[str, str | None], int] = {}
     for each in assessments:
-        kind = (each["state"], *each.get("indicators", ()))
+        time_us = each["time_us"]
+        sampled = [(each["state"], channel) for channel in each.get("indicators") or [None]]
         if "findings" in each or "sensor_problems" in each or each["severity"] not in (None, Severity.NORMAL):
             kept.append(each)
-        elif each["time_us"] >= due_us.get(kind, each["time_us"]):
+        elif any(time_us >= due_us.get(key, time_us) for key in sampled):
             kept.append(each)
-            due_us[kind] = each["time_us"] + THINNED_GAP_US
+            due_us |= dict.fromkeys(sampled, time_us + THINNED_GAP_US)
     return kept
 
 

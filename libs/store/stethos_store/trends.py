@@ -213,8 +213,7 @@ def _packed_assessments(excerpt: Excerpt) -> _Piece:
     severities = packed.values(["severity"], rows)
     paths = {name: [name] for name in _OVERALL_NUMBERS.intersection(packed.keys())} | {
         f"{channel}/{name}": ["indicators", channel, name]
-        for channel in packed.keys("indicators")
-        for name in packed.keys("indicators", channel)
+        for channel, name in packed.nested_keys("indicators")
     }
 
     def read(name: str) -> Bounds:
