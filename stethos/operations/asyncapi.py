@@ -12,7 +12,7 @@ from stethos_common.topics import FAULTS, SAMPLES
 from stethos_ingest.sources import senders
 from stethos_ingest.sources.native_format import BinarySamplesHeader, JsonSamples, TelemetryRows
 from stethos_reasoning.outputs.mqtt import DEFAULT_TOPIC
-from stethos_reasoning.outputs.receiver import TEST_TYPE
+from stethos_reasoning.outputs.receiver import OWN_WORDS
 from stethos_runtime.kafka.topics import topic_name
 from stethos_runtime.settings import Settings
 
@@ -99,7 +99,7 @@ def _schemas() -> Json:
     _, sent = msgspec.json.schema_components([FaultEvent, *_ANSWERS], ref_template=_SCHEMAS.format("{name}"))
     sent["FaultEvent"]["properties"]["type"]["enum"] = [
         *(TYPE_PREFIX + kind for kind in EventType),
-        TEST_TYPE,
+        *OWN_WORDS,
     ]
     _, received = models_json_schema(
         [(body, "validation") for body in (*_BODIES, BinarySamplesHeader)],

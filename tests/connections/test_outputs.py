@@ -18,9 +18,11 @@ from stethos_reasoning.outputs.mail_outlet import MailOutlet
 from stethos_reasoning.outputs.mqtt import MqttReceiver
 from stethos_reasoning.outputs.outlet import Outlet, send_test
 from stethos_reasoning.outputs.receiver import trial_event
+from stethos_reasoning.outputs.troubles import trouble_event
 from stethos_reasoning.outputs.webhook import WebhookReceiver
 from stethos_runtime.platform import Platform
 from stethos_runtime.settings import Settings
+from stethos_runtime.troubles import Trouble
 from stethos_store import audit
 from tests.connections import equipment as eq
 from tests.connections.events import MAIL, deliver, event
@@ -187,7 +189,8 @@ def test_the_asyncapi_document_describes_the_real_messages():
     def check(message, instance):
         jsonschema.validate(instance, described["components"]["messages"][message]["payload"] | described)
 
-    for each in (event(), trial_event("http://localhost")):
+    troubles = [trouble_event("disk_full", Trouble(0, "full"), "", is_over=over) for over in (False, True)]
+    for each in (event(), trial_event("http://localhost"), *troubles):
         check("FaultEvent", json.loads(msgspec.json.encode(each)))
     check("JsonSamples", json.loads(eq.json_message("pump-7", 0, 12_000, [0.1])))
     with pytest.raises(jsonschema.ValidationError):
