@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -173,7 +174,9 @@ class FolderLetters:
         """Listing works beside a running server. Replaying takes its place."""
         self._held.enter_context(exclusive(self._folder))
         self._database.migrate()
-        platform = Platform(self._settings, self._database)
+        # Letters that fail again must not stop the stage before it gets to those that were mended.
+        settings = self._settings.model_copy(update={"dead_letter_limit": sys.maxsize})
+        platform = Platform(settings, self._database)
         return EmbeddedRunner(platform, classifiers(self._database))
 
     async def aclose(self) -> None:

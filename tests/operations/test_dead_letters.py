@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
@@ -180,3 +181,19 @@ def post_windows(deployment, asset):
     deployment.declare(asset)
     samples = faulty_window(asset, seconds=REFUSED_WINDOWS).samples
     assert deployment.post(asset, samples, 25_600, channels="x,y,z").status_code == 202
+
+
+def test_letters_that_fail_again_do_not_keep_a_mended_one_from_its_replay(tmp_path):
+    def extract_all_but_the_fans(window, *rest, **options):
+        if window.asset == "fan":
+            raise ZeroDivisionError("a bug")
+        return extract(window, *rest, **options)
+
+    with contextlib.closing(Database.in_folder(tmp_path)) as database:
+        database.migrate()
+        with database.write() as connection:
+            for asset in ("fan", "fan", "pump"):
+                dead_letters.add(connection, [letter(asset, faulty_window(asset), "windows", "features")])
+    with mock.patch("stethos_features.stage.extract", extract_all_but_the_fans):
+        stethos("dead-letters", "replay", "--data", tmp_path, env={"STETHOS_DEAD_LETTER_LIMIT": "2"})
+    assert [each["key"] for each in json_lines("dead-letters", "list", "--data", tmp_path)] == ["fan"] * 2
