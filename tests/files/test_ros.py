@@ -124,7 +124,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, monkeypatch):
     with pytest.raises(BadInput, match="no JointState or Imu messages: its topics are /chatter"):
         list(inputs.read(save(tmp_path / "talk", {"/chatter": mixed()["/chatter"]})))
     (cut := tmp_path / "cut.mcap").write_bytes(next(bag.glob("*.mcap")).read_bytes()[:3000])
-    with pytest.raises(BadInput, match=r"cut\.mcap cannot be read"):
+    with pytest.raises(BadInput, match=r"cut\.mcap: it is no whole ROS 2 bag .* `mcap recover`"):
         list(inputs.read(cut))
     monkeypatch.delitem(sys.modules, "stethos_files.readers.ros")
     monkeypatch.setitem(sys.modules, "rosbags.rosbag2", None)

@@ -76,6 +76,8 @@ class JointChannels(NamedTuple):
     temperature: int | None
     places: tuple[int, ...]
     """All of its channels. Each of these is an index."""
+    spare_efforts: tuple[int, ...] = ()
+    """Of the same quantity as `effort`, such as a second robot's in one log."""
 
     @property
     def has_motion(self) -> bool:
@@ -118,7 +120,8 @@ def joints_of(channels: tuple[Channel, ...], *, on_robot: bool = False) -> tuple
         if is_whole or ((on_robot or name in marked) and first.keys() - {"temperature"}):
             every = tuple(place for each in places.values() for place in each)
             motion = first.get("position"), first.get("speed")
-            joints.append(JointChannels(name, *motion, effort, first.get("temperature"), every))
+            spare = tuple(at for each in places.values() if effort in each for at in each if at != effort)
+            joints.append(JointChannels(name, *motion, effort, first.get("temperature"), every, spare))
     if all(re.fullmatch(r"joint \d+", joint.name) for joint in joints):
         joints.sort(key=lambda joint: int(joint.name.split()[1]))
     return tuple(joints)

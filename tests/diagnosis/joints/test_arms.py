@@ -139,6 +139,17 @@ def test_the_joint_is_named_in_each_form_of_log(rate_hz, change):
     assert alarms(Stream().feed(map(change, wearing(rate_hz)))) == [("friction", "joint 3")]
 
 
+def test_a_second_robot_in_the_log_is_named_as_not_checked():
+    one = swinging(30)
+    channels = tuple(
+        Channel(f"{side}_{each.name}", "") for side in ("left", "right") for each in one.channels
+    )
+    both = replace(one, channels=channels, values=np.tile(one.values, (2, 1)))
+    last = Stream().feed([both]).assessments[-1]
+    assert last.coverage == "partial"
+    assert any("not checked on right_tau2: left_tau2 is judged" in note for note in last.notes)
+
+
 def test_tags_that_are_sent_apart_meet_again():
     whole, stream = joined([swinging(30), swinging(30, dry=2.7, start_s=30)]), Stream()
     for start in range(0, len(whole.times_us), 400):

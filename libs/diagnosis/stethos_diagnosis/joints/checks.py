@@ -30,6 +30,7 @@ FIRST_CYCLE = "friction and ripple are compared when a cycle ends"
 NO_CYCLES = "the arm has not repeated a path in the last minutes of motion"
 HARDLY_MOVES = "the joint hardly moves both ways in this program, or its current or torque does not change"
 MAY_BE_COLD = "it has risen, but no more than cold grease would explain"
+SPARE = "{} is judged for {}: give a second robot its own asset, or choose its columns with --channel"
 UNLIKE_GIVEN = (
     "the baseline that was given has no cycle of this program, speed and load, "
     "so the log was compared with its own start instead"
@@ -63,6 +64,10 @@ def judge(
             results.append(FRICTION.not_checked("no torque or current is sent", channels[place].name))
             continue
         channel, friction, ripple = channels[joint.effort], wear.friction, wear.ripple
+        results += [
+            FRICTION.not_checked(SPARE.format(channel.name, joint.name), channels[place].name)
+            for place in joint.spare_efforts
+        ]
         has_lapsed = wear.unmeasured > STANDS_FOR_CYCLES or waits_for == NO_CYCLES
         if friction and (friction.is_raised or not has_lapsed):
             results.append(_friction(friction, joint, channel))

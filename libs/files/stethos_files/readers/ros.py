@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -20,7 +20,7 @@ from stethos_files.options import ReadOptions
 from stethos_files.tables import Batch, Table
 
 try:
-    from rosbags.rosbag2 import Reader
+    from rosbags.rosbag2 import Reader, ReaderError
     from rosbags.typesys import Stores, get_typestore
 except ImportError:
     raise BadInput("ROS bags need the extra `ros`: in the clone, run pip install '.[ros]'") from None
@@ -63,9 +63,21 @@ def _types() -> Any:
     return get_typestore(Stores.ROS2_HUMBLE)
 
 
+def _opened(path: Path) -> Reader:
+    try:
+        reader = Reader(path)
+        reader.open()
+    except ReaderError as error:
+        raise BadInput(
+            f"it is no whole ROS 2 bag ({error}): if its recording was cut short, "
+            "mend it with `mcap recover` or `ros2 bag reindex`"
+        ) from None
+    return reader
+
+
 @contextmanager
 def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
-    with Reader(path) as reader:
+    with closing(_opened(path)) as reader:
         omissions, counts = Omissions(), Counter[tuple[str, str]]()
         for each in reader.connections:
             counts[each.topic, each.msgtype] += each.msgcount
