@@ -34,6 +34,8 @@ ChannelValues = Annotated[
 
 # Keeps a message far below Kafka's limit, and a stage's step short.
 TELEMETRY_ROWS_PER_MESSAGE = 1000
+# Of a block of joint channels, which becomes rows of telemetry.
+SLOWEST_JOINT_RATE_HZ = 1
 
 
 def parse_json(kind: type[Body], body: bytes) -> Body:
@@ -84,11 +86,14 @@ class BlockHeader(Declared):
         context: Context,
     ) -> Window:
         """`units` has each channel's name, and its own unit if it has one."""
+        # A robot's joints may come slower than a waveform, and only the gateway can tell them apart.
+        if not SLOWEST_JOINT_RATE_HZ <= self.sample_rate <= MAX_SAMPLE_RATE_HZ:
+            checked_rate(self.sample_rate)
         return Window(
             asset=asset,
             sensor=sensor,
             start_us=to_us(self.start),
-            sample_rate_hz=checked_rate(self.sample_rate),
+            sample_rate_hz=self.sample_rate,
             channels=tuple(Channel(name, unit or self.unit or "") for name, unit in units),
             samples=samples,
             context=context,

@@ -9,10 +9,8 @@ from stethos_common.joint_channels import is_joint_log, is_robot, is_vibration, 
 from stethos_common.limits import MAX_SAMPLE_RATE_HZ
 from stethos_common.units import UNCALIBRATED
 from stethos_common.windows import Context, Telemetry, Window
-from stethos_ingest.bodies import TELEMETRY_ROWS_PER_MESSAGE
+from stethos_ingest.bodies import SLOWEST_JOINT_RATE_HZ, TELEMETRY_ROWS_PER_MESSAGE
 from stethos_store import registry
-
-SLOWEST_RATE_HZ = 1
 
 
 def with_joints_as_rows(message: Window | Telemetry, sensor: registry.Sensor) -> list[Window | Telemetry]:
@@ -25,7 +23,7 @@ def with_joints_as_rows(message: Window | Telemetry, sensor: registry.Sensor) ->
     )
     rate_hz, on_robot = message.sample_rate_hz, is_robot(sensor.profile.kind)
     expects_waveform = message.sensor != TELEMETRY_SENSOR
-    if not SLOWEST_RATE_HZ <= rate_hz <= MAX_SAMPLE_RATE_HZ or not is_joint_log(
+    if not SLOWEST_JOINT_RATE_HZ <= rate_hz <= MAX_SAMPLE_RATE_HZ or not is_joint_log(
         channels, rate_hz, on_robot=on_robot, expects_waveform=expects_waveform
     ):
         return [message]
