@@ -116,3 +116,30 @@ def test_the_first_releases_recorder_and_sql_users_go_on_working(database_url):
             assert reader.execute(documented).fetchall() == [(1.0,)] * len(rows)
             assert [row.body for row in as_sql_gives_it(database)] == rows
             list(packing.pack(database))
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "timescaledb"])
+def test_a_users_view_still_sees_everything_or_is_named(kind, tmp_path, request, caplog):
+    is_sqlite = kind == "sqlite"
+    url = f"sqlite:///{tmp_path / SQLITE_FILE}" if is_sqlite else request.getfixturevalue("database_url")
+    options = "" if is_sqlite else "WITH (security_barrier)"
+    views = [f"""VIEW "my pumps" {options} AS SELECT time, health FROM assessments WHERE asset LIKE 'p%'"""]
+    if not is_sqlite:
+        views.append("MATERIALIZED VIEW stored AS SELECT time FROM assessments")
+        views.append("VIEW by_key AS SELECT health FROM assessments GROUP BY asset, time, sensor")
+    with first_release(url) as database:
+        write_as_the_first_release(database, [assessment(now_us() - DAY_US + n) for n in range(3)])
+        with database.write() as connection:
+            for view in views:
+                connection.execute(sa.text(f"CREATE {view}"))
+        database.migrate()
+        list(packing.pack(database))
+        assert (counted(database, sa.table("my pumps")), counted(database, history.unpacked)) == (3, 0)
+        if not is_sqlite:
+            with database.read() as connection:
+                kept = connection.scalar(
+                    sa.text("SELECT reloptions FROM pg_class WHERE relname = 'my pumps'")
+                )
+            assert kept == ["security_barrier=true"]
+    named = sorted(each.split()[0] for each in caplog.messages if "make it again" in each)
+    assert named == ([] if is_sqlite else ["by_key", "stored"])

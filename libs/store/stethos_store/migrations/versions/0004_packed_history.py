@@ -1,7 +1,11 @@
 """Packs of assessments, and a view that reads them under the old table's name. No row is touched here."""
 
+import logging
+
 import sqlalchemy as sa
 from alembic import op
+
+log = logging.getLogger("stethos_store.migrations")
 
 revision = "0004"
 down_revision = "0003"
@@ -81,9 +85,59 @@ POSTGRES_READERS = """
     FROM pg_class, aclexplode(relacl)
     WHERE pg_class.oid = 'unpacked_assessments'::regclass AND privilege_type = 'SELECT'
 """
+# Users' views follow a table to its new name. Each comes with the statement that would make it anew,
+# if there is one: a materialized view or a continuous aggregate cannot be replaced.
+POSTGRES_USERS_VIEWS = """
+    SELECT DISTINCT view.oid::regclass::text,
+        CASE WHEN relkind = 'v' AND aggregate.view_name IS NULL THEN
+            'CREATE OR REPLACE VIEW ' || view.oid::regclass
+            || coalesce(' WITH (' || array_to_string(reloptions, ', ') || ')', '')
+            || ' AS ' || pg_get_viewdef(view.oid)
+        END
+    FROM pg_depend
+    JOIN pg_rewrite AS rule ON classid = 'pg_rewrite'::regclass AND objid = rule.oid
+    JOIN pg_class AS view ON view.oid = ev_class
+    JOIN pg_namespace AS space ON space.oid = relnamespace
+    LEFT JOIN timescaledb_information.continuous_aggregates AS aggregate
+        ON (view_schema, view_name) = (nspname, relname)
+    WHERE refobjid = 'assessments'::regclass AND relkind IN ('v', 'm')
+        AND NOT starts_with(nspname, '_timescaledb')
+"""
 
 
 def upgrade() -> None:
+    connection = op.get_bind()
+    if connection.dialect.name == "postgresql":
+        users_views = connection.execute(sa.text(POSTGRES_USERS_VIEWS)).all()
+        _change_tables()
+        for statement in _postgres(connection):
+            _run(connection, statement)
+        for name, definition in users_views:
+            if not (definition and _is_accepted(connection, definition)):
+                log.warning("%s now sees only the assessments that are not packed yet: make it again", name)
+    else:
+        # This leaves users' views naming `assessments`.
+        _run(connection, "PRAGMA legacy_alter_table = ON")
+        _change_tables()
+        _run(connection, "PRAGMA legacy_alter_table = OFF")
+        _run(connection, _sqlite_view())
+
+
+def _run(connection: sa.Connection, statement: str) -> None:
+    connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
+
+
+def _is_accepted(connection: sa.Connection, statement: str) -> bool:
+    """It is not for a view of another owner, or one that relies on the table's primary key."""
+    try:
+        with connection.begin_nested():
+            _run(connection, statement)
+    except (sa.exc.ProgrammingError, sa.exc.NotSupportedError):
+        return False
+    return True
+
+
+def _change_tables() -> None:
     op.rename_table("assessments", "unpacked_assessments")
     op.create_table(
         "packs",
@@ -113,10 +167,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("asset", "sensor"),
     )
     op.create_index(op.f("ix_history_marks_packed_until"), "history_marks", ["packed_until"])
-
-    connection = op.get_bind()
-    for statement in _postgres(connection) if connection.dialect.name == "postgresql" else [_sqlite_view()]:
-        connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
 
 
 def _postgres(connection: sa.Connection) -> list[str]:
