@@ -37,7 +37,7 @@ function top(alarm, asset) {
   return heading(words(alarm.fault), { above, below, actions: may("operator") && alarmActions(alarm) });
 }
 
-function evidence(alarm, asset) {
+function evidence(alarm, asset, chosen) {
   const { sensor, channel, evidence_time: time } = alarm;
   const load = () =>
     items(path`v1/assets/${alarm.asset}/assessments`, { sensor, start: time, order: "asc", limit: 1 }).catch(
@@ -51,7 +51,8 @@ function evidence(alarm, asset) {
       Shaft: alarm.shaft,
       Part: alarm.part,
     };
-    const options = { findings: [alarm], chosen: { channel }, hasModel: Boolean(then.prediction) };
+    chosen.channel = channel;
+    const options = { findings: [alarm], chosen, hasModel: Boolean(then.prediction) };
     const unitOf = (name) => asset.sensors?.[sensor]?.channels[name]?.unit ?? asset.sensors?.[sensor]?.unit;
     const until = new Date(Date.parse(time) + 1).toISOString();
     return [
@@ -107,10 +108,12 @@ export default async function alarmPage({ id }) {
   const asset = await get(path`v1/assets/${first.alarm.asset}`).catch(() => ({}));
   const [proof, causes, events] = [h("div.stack"), h("div.region"), h("ol.rows")];
   let provenAt = null;
+  // The view that is open stays open when the alarm escalates.
+  const chosen = {};
 
   function draw({ alarm, history }) {
     if (provenAt !== alarm.evidence_time) {
-      fill(proof, evidence(alarm, asset));
+      fill(proof, evidence(alarm, asset, chosen));
       fill(
         causes,
         alarm.advice.length > 0 && card("Likely causes, and what to do", adviceList(alarm.advice)),
