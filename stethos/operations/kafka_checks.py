@@ -26,6 +26,7 @@ from stethos_runtime.kafka.clients import client_options, plain_client
 from stethos_runtime.kafka.layouts import topic_layouts
 from stethos_runtime.kafka.parts import PART_BYTES
 from stethos_runtime.kafka.topics import (
+    NO_LIMIT,
     REPLICAS,
     fewest_brokers,
     group_name,
@@ -111,6 +112,9 @@ async def _config_problems(
         if name in read_by_stages:
             faults += _retention_faults(settings, config)
         problems += [failed("topics", f"{name} {fault}", fix) for fault, fix in faults]
+        if config["retention.ms"] == config["retention.bytes"] == NO_LIMIT:
+            found = f"{name} has no limit by age or size, so it can fill Kafka's disk"
+            problems.append(warning("topics", found, f"set retention.bytes={settings.partition_bytes}"))
         for key, value in safer_config(settings, name, config, len(layout[name][0]["replicas"])).items():
             found = f"{name} has {key}={config[key]}, so acknowledged messages can be lost in an outage"
             problems.append(warning("topics", found, f"set {key}={value}, as ingest does where it may"))

@@ -16,13 +16,14 @@ from stethos_runtime.web.server import Parts
 def parts(platform: Platform) -> Parts:
     publisher = Publisher(platform.settings, platform.database)
     backlog = Backlog(list(READERS.items()), platform.settings, platform.database)
+    upkeep = TopicUpkeep(READERS | {SAMPLES: SAMPLES}, platform.settings, publisher)
     platform.checks.append(backlog.check)
     return ingest_parts(platform, KafkaPipeline(publisher, backlog), on_kafka=True) + Parts(
         # With the registry's routes here too, a gateway at the edge needs one address.
         routers=[registry_routes],
         jobs=[
             Job("backlog", lambda: backlog.watch(publisher)),
-            Job("topics", TopicUpkeep(READERS | {SAMPLES: SAMPLES}, platform.settings, publisher).run),
+            Job("topics", lambda: upkeep.run(backlog.is_at_its_limit)),
             every(MEASURE_EVERY_S, "offsets", backlog.read_offsets),
         ],
         on_stop=[publisher.close],

@@ -8,6 +8,8 @@ from unittest import mock
 import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import NewPartitions, RecordsToDelete
+from aiokafka.conn import AIOKafkaConnection
+from aiokafka.protocol.metadata import MetadataRequest, MetadataRequest_v4
 from prometheus_client import REGISTRY
 
 from stethos.operations.dead_letters import TopicLetters
@@ -97,6 +99,8 @@ def test_age_deletes_only_what_was_read_even_on_the_topics_of_an_earlier_release
     async def scenario():
         async with counting() as stage:
             await until_configured(stage, stage.topic, {"retention.ms": "-1"})
+            await configure(stage, stage.topic, {"retention.bytes": "-1"})
+            assert "can fill Kafka's disk" in await complaints(stage)
             await configure(stage, stage.topic, {"retention.ms": "86400000"})
             assert "retention.ms=86400000, so acknowledged messages can be lost" in await complaints(stage)
             upkeep = TopicUpkeep({NODE.name: ASSESSMENTS}, stage.settings, stage.publisher)
@@ -122,6 +126,36 @@ def test_age_deletes_only_what_was_read_even_on_the_topics_of_an_earlier_release
     asyncio.run(scenario())
 
 
+def test_nothing_is_deleted_while_a_stage_is_behind(counting):
+    async def scenario():
+        async with counting() as stage:
+            is_behind = mock.Mock(return_value=True)
+            with mock.patch.multiple("stethos_runtime.kafka.upkeep", MEND_EVERY_S=0.01, TRIM_EVERY_S=0):
+                upkeep = TopicUpkeep({NODE.name: ASSESSMENTS}, stage.settings, stage.publisher)
+                upkeep.trim = mock.AsyncMock()
+                async with running(lambda: upkeep.run(is_behind)):
+                    await until(lambda: is_behind.call_count > 2, "a few rounds")
+                    assert not upkeep.trim.called
+                    is_behind.return_value = False
+                    await until(lambda: upkeep.trim.called, "a trim")
+
+    asyncio.run(scenario())
+
+
+def test_no_client_lets_the_broker_create_a_topic_with_its_defaults(counting):
+    async def scenario():
+        async with counting() as stage:
+            real = AIOKafkaConnection.send
+            with mock.patch.object(AIOKafkaConnection, "send", autospec=True, side_effect=real) as send:
+                await (await stage.publisher.connect()).client.force_metadata_update()
+            return [call.args[1] for call in send.call_args_list]
+
+    asked = [
+        each.build(MetadataRequest_v4) for each in asyncio.run(scenario()) if type(each) is MetadataRequest
+    ]
+    assert {each.allow_auto_topic_creation for each in asked if each.topics} == {False}
+
+
 def test_ingest_goes_on_refusing_when_kafka_deletes_the_backlog_of_a_stage_that_is_down(counting):
     def lost():
         return REGISTRY.get_sample_value("stethos_lost_messages_total", {"stage": NODE.name})
@@ -136,6 +170,7 @@ def test_ingest_goes_on_refusing_when_kafka_deletes_the_backlog_of_a_stage_that_
             await stage.send(range(2, 9))
             async with running(lambda: watch.watch(stage.publisher)):
                 await until(lambda: not admits(watch), "a refusal")
+                assert watch.is_at_its_limit()
                 await stage.admin.delete_records({TopicPartition(stage.topic, 0): RecordsToDelete(9)})
                 for _ in range(12):
                     await asyncio.sleep(0.05)

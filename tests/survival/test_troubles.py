@@ -19,6 +19,8 @@ from scripts.stack import wait_until
 from stethos_common.clock import SECOND_US, to_iso
 from stethos_common.errors import StageStopped, Unavailable
 from stethos_ingest.sources.intake import Received
+from stethos_reasoning.outputs.troubles import trouble_jobs
+from stethos_reasoning.outputs.webhook import WebhookReceiver
 from stethos_runtime.platform import Platform
 from stethos_runtime.settings import Settings
 from stethos_store import dead_letters
@@ -136,6 +138,12 @@ def test_a_full_disk_under_timescaledb_is_noticed_until_it_has_room(own_stack):
             (disk / "filler").unlink()
             platform.disk.probe()
             platform.troubles.check()
+
+
+def test_a_program_that_lists_its_events_is_told_of_no_trouble():
+    hook = {"type": "webhook", "url": "https://mes.example", "secret": "s" * 44}
+    receivers = {"all": WebhookReceiver(**hook), "listed": WebhookReceiver(**hook, events=["raised"])}
+    assert [job.name for job in trouble_jobs(receivers, mock.Mock())] == ["troubles/all"]
 
 
 def test_a_flood_is_refused_in_the_embedded_mode_until_any_message_succeeds(tmp_path, clock):

@@ -47,6 +47,9 @@ class Backlog:
         usual = self._record_bytes.get(topic, 0.0)
         self._record_bytes[topic] = max(record_bytes, usual + (record_bytes - usual) / 1000)
 
+    def is_at_its_limit(self) -> bool:
+        return self._worst[0] >= 1
+
     def admit(self, size_bytes: int, assets: Collection[str]) -> None:
         ratio, stage = self._worst
         # What was sent since the last measurement may all lie unread on one partition.

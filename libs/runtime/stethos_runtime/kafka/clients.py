@@ -2,14 +2,17 @@
 
 import asyncio
 import contextlib
+import functools
 import ssl
 import time
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
+import aiokafka.client
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.client import AIOKafkaClient
 from aiokafka.errors import KafkaError
+from aiokafka.protocol.metadata import MetadataRequest
 
 from stethos_common import wire
 from stethos_common.errors import BadInput, Unavailable
@@ -33,6 +36,10 @@ SEND_TIMEOUT_S = 15
 STOP_TIMEOUT_S = 2
 HOLD_POLL_S = 0.2
 FETCH_BYTES = 16 * 2**20
+
+# By default a broker creates a missing topic that a client asks about, with one partition, one copy and no
+# cap. After a wipe, running clients ask before `ensure_topics` does, and aiokafka has no option against it.
+aiokafka.client.MetadataRequest = functools.partial(MetadataRequest, allow_auto_topic_creation=False)
 
 
 def client_options(settings: Settings) -> dict[str, Any]:

@@ -6,7 +6,7 @@ A shared Kafka may allow neither. Then `doctor` names the setting, and partition
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
@@ -41,14 +41,17 @@ class TopicUpkeep:
         self._refused: set[str] = set()
         self._trim_due = time.monotonic() + TRIM_EVERY_S
 
-    async def run(self) -> None:
+    async def run(self, is_a_stage_behind: Callable[[], bool]) -> None:
         await self._publisher.connect()
         admin = AIOKafkaAdminClient(**client_options(self._settings))
         try:
             await admin.start()
             while True:
                 await self.mend(admin)
-                if time.monotonic() >= self._trim_due:
+                # Its alarms are still to come, and their evidence is in windows that were read long ago.
+                if is_a_stage_behind():
+                    self._trim_due = time.monotonic() + TRIM_EVERY_S
+                elif time.monotonic() >= self._trim_due:
                     self._trim_due = time.monotonic() + TRIM_EVERY_S
                     await self.trim(admin, round(time.time() * 1000) - READ_KEPT_MS)
                 await asyncio.sleep(MEND_EVERY_S)
@@ -61,6 +64,9 @@ class TopicUpkeep:
         partitions = {each["topic"]: each["partitions"] for each in await admin.describe_topics()}
         for name, config in (await topic_configs(admin, names & partitions.keys())).items():
             if changes := safer_config(self._settings, name, config, len(partitions[name][0]["replicas"])):
+                # With neither limit, the topic could fill the broker's disk.
+                if "retention.ms" in changes and config.get("retention.bytes") == NO_LIMIT:
+                    changes["retention.bytes"] = str(self._settings.partition_bytes)
                 client = (await self._publisher.connect()).client
                 reply = await client.send(client.get_random_node(), SetTopicConfig(name, changes))
                 code, reason, *_ = reply.resources[0]

@@ -1,4 +1,4 @@
-"""Tells every output when Stethos itself is in trouble, and when that is over.
+"""Tells the outputs when Stethos itself is in trouble, and when that is over.
 
 These events pass neither the outbox nor the filters: the database may be unable to take them, and they
 concern every asset.
@@ -23,13 +23,20 @@ from stethos_runtime.troubles import SHARE_EVERY_S, Trouble, shared_troubles
 
 BEGAN_TYPE, ENDED_TYPE = "stethos.trouble.began", "stethos.trouble.ended"
 LONGEST_RETRY_S = 15
+READ_BY_PROGRAMS = ("webhook", "mqtt", "kafka")
 
 
 def trouble_jobs(receivers: Mapping[str, Receiver], platform: Platform) -> list[Job]:
     return [
         Job(f"troubles/{name}", _Messenger(receiver, platform).run, LONGEST_RETRY_S, from_the_start=True)
         for name, receiver in receivers.items()
+        if _is_told(receiver)
     ]
+
+
+def _is_told(receiver: Receiver) -> bool:
+    """A program that listed its events may take any other for an alarm. People can read what it is."""
+    return not (receiver.type in READ_BY_PROGRAMS and "events" in receiver.model_fields_set)
 
 
 class _Messenger:
