@@ -19,7 +19,7 @@ from stethos_diagnosis.summary import Diagnosis
 from stethos_files.flags import Flags
 from stethos_files.inputs import expand
 from stethos_files.manifests import read_manifest
-from stethos_report.recording import Recording
+from stethos_report.recording import DiagnosedSource
 
 
 @with_flags
@@ -56,7 +56,7 @@ def diagnose(
     if report:
         from stethos_report.diagnosis import render  # Matplotlib is slow to import.
 
-        write_report(report, render(diagnosis, Recording(sources[0], flags)))
+        write_report(report, render(diagnosis, DiagnosedSource(sources[0], flags)))
     _print(diagnosis, _explained if explain else print_diagnosis, as_json)
 
 

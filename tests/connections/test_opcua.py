@@ -16,7 +16,7 @@ from stethos_common.clock import SECOND_US, now_us
 from stethos_common.windows import Telemetry
 from stethos_ingest.sources import opcua_quiet_nodes, opcua_session, opcua_subscription
 from stethos_ingest.sources.opcua import OpcUaSource
-from stethos_ingest.sources.opcua_repeats import Repeats
+from stethos_ingest.sources.opcua_repeats import UnchangedArrays
 from stethos_ingest.sources.opcua_subscription import Subscription
 from stethos_ingest.sources.tags import Tag
 from stethos_store import positions
@@ -104,7 +104,7 @@ def test_a_node_that_is_computed_when_read_is_followed_by_default(taker, program
 
 
 def test_an_array_that_only_had_a_bad_status_for_a_while_is_not_new():
-    repeats, values = Repeats({}), [[1.0], None, [1.0], None, [2.0]]
+    repeats, values = UnchangedArrays({}), [[1.0], None, [1.0], None, [2.0]]
     taken = [repeats.is_new(Tag("x", second * SECOND_US, value)) for second, value in enumerate(values)]
     assert taken == [True, True, False, True, True]
 

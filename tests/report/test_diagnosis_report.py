@@ -14,7 +14,7 @@ from stethos_files.flags import Flags
 from stethos_report.diagnosis import render
 from stethos_report.figures import ACCENT
 from stethos_report.framing import extreme_places
-from stethos_report.recording import Recording
+from stethos_report.recording import DiagnosedSource
 from stethos_signals.simulator import Machine, Operation, current, vibration
 from tests.waveforms import impacts, noise, phases, tone
 
@@ -26,7 +26,7 @@ class Report(HTMLParser):
         super().__init__()
         self.tags, self.links, self.text = [], [], ""
         self.diagnosis = change(diagnose(source, **flags))
-        self.html = render(self.diagnosis, Recording(source, Flags(**flags)))
+        self.html = render(self.diagnosis, DiagnosedSource(source, Flags(**flags)))
         self.feed(self.html)
 
     def section(self, channel):

@@ -13,7 +13,7 @@ from stethos_diagnosis.summary import Diagnosis
 from stethos_report.evidence_plots import Plot, channel_sections
 from stethos_report.figures import drawing
 from stethos_report.page import render_page
-from stethos_report.recording import Recording
+from stethos_report.recording import DiagnosedSource
 from stethos_report.wording import LIKELY_CAUSE, caveat, conclusions, indicator_label
 
 # With fewer windows there is no trend to see.
@@ -25,7 +25,7 @@ _TIME_UNITS = (("days", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 _RENAMED = {"peak": "usual_peak"}
 
 
-def render(diagnosis: Diagnosis, recording: Recording) -> str:
+def render(diagnosis: Diagnosis, recording: DiagnosedSource) -> str:
     findings, window = diagnosis.findings, diagnosis.window
     channel = next((each.channel for each in findings if each.channel in diagnosis.indicators), None)
     sections, unplotted = channel_sections(diagnosis, recording)

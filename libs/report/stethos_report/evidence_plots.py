@@ -12,7 +12,7 @@ from stethos_diagnosis.summary import Diagnosis
 from stethos_report.excerpts import Excerpt, Wanted
 from stethos_report.figures import ACCENT, MUTED, drawing
 from stethos_report.framing import Frame, extreme_places, frame, waveform_close_s
-from stethos_report.recording import ChannelEvidence, Recording, evidence_by_channel
+from stethos_report.recording import ChannelEvidence, DiagnosedSource, evidence_by_channel
 from stethos_report.timeline import rms
 from stethos_report.wording import printed_unit, words
 from stethos_signals.curves import Curve, motions
@@ -41,7 +41,9 @@ class ChannelSection(NamedTuple):
     plots: list[Plot]
 
 
-def channel_sections(diagnosis: Diagnosis, recording: Recording) -> tuple[list[ChannelSection], list[str]]:
+def channel_sections(
+    diagnosis: Diagnosis, recording: DiagnosedSource
+) -> tuple[list[ChannelSection], list[str]]:
     """The sections, and the names of the channels that were left out."""
     evidence = evidence_by_channel(diagnosis)
     count = sum(bool(each.findings) for each in evidence) + MOST_QUIET_CHANNELS

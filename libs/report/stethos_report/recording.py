@@ -60,7 +60,7 @@ def evidence_by_channel(diagnosis: Diagnosis) -> list[ChannelEvidence]:
     return found
 
 
-class Recording:
+class DiagnosedSource:
     """Whatever `diagnose` was given, with the same flags."""
 
     def __init__(self, source: Any, flags: Flags) -> None:

@@ -116,19 +116,19 @@ def _behind_packing(connection: sa.Connection, batch: Sequence[Assessment]) -> s
     return behind
 
 
-class _Place(NamedTuple):
+class _PackedRow(NamedTuple):
     packed: Packed
     row: int
 
 
-def _read(places: Iterable[_Place | Assessment]) -> list[Assessment]:
+def _read(places: Iterable[_PackedRow | Assessment]) -> list[Assessment]:
     """Spells out the rows of each pack together, which is much faster than one by one."""
     places, rows = list(places), defaultdict(list)
     for each in places:
-        if isinstance(each, _Place):
+        if isinstance(each, _PackedRow):
             rows[each.packed].append(each.row)
     texts = {packed: iter(packed.texts(np.array(own))) for packed, own in rows.items()}
-    return [_decode(next(texts[each.packed])) if isinstance(each, _Place) else each for each in places]
+    return [_decode(next(texts[each.packed])) if isinstance(each, _PackedRow) else each for each in places]
 
 
 class _SensorRows:
@@ -156,7 +156,7 @@ class _SensorRows:
         self._known |= dict.fromkeys(missing)
         self._known |= zip(packed := self._packed(missing), _read(packed.values()), strict=True)
 
-    def _packed(self, times_us: Sequence[int]) -> dict[int, _Place]:
+    def _packed(self, times_us: Sequence[int]) -> dict[int, _PackedRow]:
         """Reads only the packs that these times fall in, however far apart they are."""
         found, wanted_us = {}, np.unique(times_us)
         while len(wanted_us):
@@ -166,7 +166,7 @@ class _SensorRows:
                 break
             is_wanted = np.isin(excerpt.times_us, wanted_us)
             for time_us, row in zip(excerpt.times_us[is_wanted], excerpt.rows[is_wanted], strict=True):
-                found[int(time_us)] = _Place(excerpt.packed, row)
+                found[int(time_us)] = _PackedRow(excerpt.packed, row)
             wanted_us = wanted_us[wanted_us > excerpt.times_us[-1]]
         return found
 
@@ -219,12 +219,12 @@ def page(
         last_us = rows[-1].time_us
         start_us, end_us = (last_us, end_us) if newest_first else (start_us, last_us + 1)
 
-    def packed_of(own: str) -> Iterator[tuple[tuple[int, str], _Place | Assessment]]:
+    def packed_of(own: str) -> Iterator[tuple[tuple[int, str], _PackedRow | Assessment]]:
         span = _beyond(after, own, start_us, end_us, newest_first)
         track, step = Track(ASSESSMENTS, asset, own), -1 if newest_first else 1
         for each in packs.excerpts(connection, track, *span, rows_wanted=limit, newest_first=newest_first):
             for time_us, row in zip(each.times_us[::step].tolist(), each.rows[::step].tolist(), strict=True):
-                yield (time_us, own), _Place(each.packed, row)
+                yield (time_us, own), _PackedRow(each.packed, row)
 
     names = sa.select(marks.c.sensor).where(
         marks.c.asset == asset,

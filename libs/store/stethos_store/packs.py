@@ -90,7 +90,7 @@ class Track(NamedTuple):
         }
 
 
-class Excerpt(NamedTuple):
+class PackExcerpt(NamedTuple):
     """The rows of one pack that lie in a range of time, oldest first."""
 
     packed: columns.Packed
@@ -137,7 +137,7 @@ def excerpts(
     *,
     rows_wanted: int,
     newest_first: bool = False,
-) -> Iterator[Excerpt]:
+) -> Iterator[PackExcerpt]:
     """Of every pack in the range. They are fetched as they are asked for, about `rows_wanted` at a time."""
     query, at_once = _NEWEST_FIRST if newest_first else _OLDEST_FIRST, min(rows_wanted // PACK_ROWS + 1, 32)
     while True:
@@ -153,12 +153,12 @@ def excerpts(
             start_us = found[-1].last_time + 1
 
 
-def excerpt_of(pack: PackRow, start_us: int | None, end_us: int | None) -> Excerpt:
+def excerpt_of(pack: PackRow, start_us: int | None, end_us: int | None) -> PackExcerpt:
     packed = _unpack(pack)
     times_us = packed.integers("time_us")
     first = 0 if start_us is None else np.searchsorted(times_us, start_us)
     stop = len(times_us) if end_us is None else np.searchsorted(times_us, end_us)
-    return Excerpt(packed, np.arange(first, stop), times_us[first:stop])
+    return PackExcerpt(packed, np.arange(first, stop), times_us[first:stop])
 
 
 def _unpack(pack: PackRow) -> columns.Packed:

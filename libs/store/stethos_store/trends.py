@@ -10,7 +10,7 @@ from msgspec import Struct
 from stethos_common.summaries import COARSE_SPAN_US, FINE_SPAN_US, series_in, values_of
 from stethos_common.vocabulary import Severity
 from stethos_store import history, packs, retention, rollups
-from stethos_store.packs import ASSESSMENTS, Excerpt, Track
+from stethos_store.packs import ASSESSMENTS, PackExcerpt, Track
 from stethos_store.schema import Document
 
 # A trend reads the finest tier that has at most about this many rows in its range.
@@ -208,7 +208,7 @@ def _assessments(connection: sa.Connection, track: Track, start_us: int, end_us:
             return
 
 
-def _packed_assessments(excerpt: Excerpt) -> _Piece:
+def _packed_assessments(excerpt: PackExcerpt) -> _Piece:
     packed, rows, times_us = excerpt
     severities = packed.values(["severity"], rows)
     paths = {name: [name] for name in _OVERALL_NUMBERS.intersection(packed.keys())} | {
@@ -239,7 +239,7 @@ def _rollups(connection: sa.Connection, track: Track, start_us: int, end_us: int
     )
 
 
-def _packed_rollups(excerpt: Excerpt) -> _Piece:
+def _packed_rollups(excerpt: PackExcerpt) -> _Piece:
     packed, rows, times_us = excerpt
     return _Piece(
         times_us,

@@ -44,7 +44,7 @@ class _Waiting(NamedTuple):
 Run = list[_Waiting]
 
 
-class _Track(Struct, frozen=True, array_like=True):
+class _ChannelSet(Struct, frozen=True, array_like=True):
     """What has come of channels that are sent together."""
 
     spans: Spans = ()
@@ -59,7 +59,7 @@ class _JoinState(Struct, frozen=True, array_like=True):
     waiting_us: int = 0
     """At least as much signal as is waiting. With `heard_us`, it spares most blocks a look at the others."""
     heard_us: int = 0
-    tracks: dict[str, _Track] = {}
+    tracks: dict[str, _ChannelSet] = {}
     """By the channels' names."""
     digests: bytes = b""
     """Of the last blocks, oldest first."""
@@ -85,7 +85,7 @@ def join(block: Window, state: AssetState) -> list[Window]:
         state.put(key, replace(before, repeats=repeats))
         return [*windows, block] if repeats >= STUCK_REPEATS and quiet_us >= STUCK_FOR_US else windows
 
-    track = before.tracks.get(names) or _Track(before.spans)
+    track = before.tracks.get(names) or _ChannelSet(before.spans)
     spans = track.spans
     if _overlaps(block, spans):
         block = _after_tail(block, track)
@@ -101,7 +101,7 @@ def join(block: Window, state: AssetState) -> list[Window]:
 
     end_us = block.end_us
     tail = block.samples[:, -TAIL_SAMPLES:].T.tobytes()
-    tracks = before.tracks | {names: _Track(_with_block(spans, block), tail, end_us)}
+    tracks = before.tracks | {names: _ChannelSet(_with_block(spans, block), tail, end_us)}
     if len(tracks) > MAX_CHANNELS:
         tracks = {names: tracks[names]}
     waiting_us = before.waiting_us + end_us - block.start_us + 1
@@ -163,7 +163,7 @@ def _overlaps(block: Window, spans: Spans) -> bool:
     return any(min(until_us, end_us) - max(from_us, start_us) > jitter_us for from_us, until_us in spans)
 
 
-def _after_tail(block: Window, track: _Track) -> Window:
+def _after_tail(block: Window, track: _ChannelSet) -> Window:
     """The block without its start, if that repeats the end of the block before it."""
     repeated = round((track.tail_end_us - block.start_us) * block.sample_rate_hz / SECOND_US)
     if track.tail and 0 < repeated < block.length:

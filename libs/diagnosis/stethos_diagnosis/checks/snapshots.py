@@ -57,7 +57,7 @@ class SnapshotTally(Struct, frozen=True, array_like=True):
     sample_rate_hz: float = 0.0
 
 
-class _Row(NamedTuple):
+class _RaceRow(NamedTuple):
     """One race's lines on one channel, in this snapshot and those before it."""
 
     channel: ChannelFeatures
@@ -114,7 +114,7 @@ def _key(channel: ChannelFeatures, lines: RaceLines) -> str:
     return f"{channel.channel.name}/{lines.source}"
 
 
-def _rows(features: Features, machine: Kinematics, tally: SnapshotTally) -> Iterator[_Row]:
+def _rows(features: Features, machine: Kinematics, tally: SnapshotTally) -> Iterator[_RaceRow]:
     defects = {each.source.label: each for each in machine.defects}
     for channel in features.channels:
         # Two knocks make a row of lines too, so a snapshot that a few of them fill says nothing.
@@ -122,7 +122,7 @@ def _rows(features: Features, machine: Kinematics, tally: SnapshotTally) -> Iter
             if defect := defects.get(lines.source):
                 now_db = _evidence_db(lines, channel, defect, machine, Lines((), 1 / features.duration_s))
                 earlier = tally.evidence.get(_key(channel, lines), b"")[: SNAPSHOTS_KEPT - 1]
-                yield _Row(channel, defect, lines, (now_db, *(each / STEPS_PER_DB for each in earlier)))
+                yield _RaceRow(channel, defect, lines, (now_db, *(each / STEPS_PER_DB for each in earlier)))
 
 
 def _evidence_db(
@@ -143,7 +143,7 @@ def _evidence_db(
 
 
 def _with_failures(
-    own: list[CheckResult], rows: Sequence[_Row], features: Features, machine: Kinematics
+    own: list[CheckResult], rows: Sequence[_RaceRow], features: Features, machine: Kinematics
 ) -> list[CheckResult]:
     """Only the clearest race is named: each one's sidebands lie near the other's lines."""
     guilty = sorted((row for row in rows if row.margin >= 1), key=lambda row: -row.margin)
@@ -157,7 +157,7 @@ def _with_failures(
     return list(by_channel.values())
 
 
-def _finding(row: _Row, features: Features, machine: Kinematics) -> Finding:
+def _finding(row: _RaceRow, features: Features, machine: Kinematics) -> Finding:
     hz, pattern, profile = row.lines.frequency_hz, row.defect.pattern, features.profile
     evidence = (
         f"The spectrum and the envelope both have a row of lines at {hz:.1f} Hz "
@@ -175,7 +175,7 @@ def _finding(row: _Row, features: Features, machine: Kinematics) -> Finding:
 
 
 def _passes_where_heard(
-    own: list[CheckResult], rows: Sequence[_Row], heard_on: Sequence[str]
+    own: list[CheckResult], rows: Sequence[_RaceRow], heard_on: Sequence[str]
 ) -> list[CheckResult]:
     """Quiet at a low sample rate proves nothing, unless the channel has heard this bearing's defect before.
 

@@ -20,7 +20,7 @@ from stethos_common.errors import NotFound, Overloaded
 from stethos_common.windows import Window
 from stethos_diagnosis.summary import Diagnosis
 from stethos_report.excerpts import USUAL_LENGTH_S, Excerpt, Wanted
-from stethos_report.recording import Recording, evidence_by_channel
+from stethos_report.recording import DiagnosedSource, evidence_by_channel
 from stethos_runtime.web.dependencies import Viewer, read_body
 from stethos_runtime.web.responses import Json
 from stethos_signals.cursors import FoundFault
@@ -77,7 +77,7 @@ def _diagnosed(
     diagnose_files: Callable[[UploadedFiles], Diagnosis], upload: UploadToDiagnose, files: UploadedFiles
 ) -> Response:
     diagnosis = replace(diagnose_files(files), file=upload.name)
-    recording = Recording(files.recording, files.flags)
+    recording = DiagnosedSource(files.recording, files.flags)
     if upload.answer == "report":
         from stethos_report.diagnosis import render  # Its plotting library is slow to load.
 
@@ -86,7 +86,7 @@ def _diagnosed(
     return Json(verdict | _evidence(diagnosis, recording, files) if upload.answer == "plots" else verdict)
 
 
-def _evidence(diagnosis: Diagnosis, recording: Recording, files: UploadedFiles) -> dict[str, Any]:
+def _evidence(diagnosis: Diagnosis, recording: DiagnosedSource, files: UploadedFiles) -> dict[str, Any]:
     """The plots of the most telling channel, and what to ask for to get those of the others."""
     channels = evidence_by_channel(diagnosis)
     units = {each.name: each.unit for each in diagnosis.window.channels} if diagnosis.window else {}
@@ -103,7 +103,7 @@ def _evidence(diagnosis: Diagnosis, recording: Recording, files: UploadedFiles) 
 
 def _plotted(upload: UploadToPlot, files: UploadedFiles) -> Response:
     wanted = Wanted(upload.plot, upload.start_s, upload.length_s)
-    [excerpt] = Recording(files.recording, files.flags).excerpts([wanted])
+    [excerpt] = DiagnosedSource(files.recording, files.flags).excerpts([wanted])
     found = list(map(FoundFault.parse, upload.found))
     plots = channel_plots(excerpt.window, upload.plot, found, upload.judged_rpm)
     return Json(excerpt_view(excerpt, plots, _healthy(files, excerpt), has_findings=bool(found)))
@@ -114,5 +114,5 @@ def _healthy(files: UploadedFiles, excerpt: Excerpt) -> Window | None:
     for baseline in files.baselines:
         with suppress(NotFound):
             wanted = Wanted(excerpt.channel, length_s=excerpt.length_s)
-            return Recording(baseline, files.flags).excerpts([wanted])[0].window
+            return DiagnosedSource(baseline, files.flags).excerpts([wanted])[0].window
     return None

@@ -72,11 +72,11 @@ def _of_same_build(asset: str, declared: Sequence[sa.Row[Any]]) -> list[str]:
     place = next(place for place, row in enumerate(declared) if row.id == asset)
     own = declared[place].spec
     found = [
-        (*(row.spec.get(key) != own.get(key) for key in ("site", "line")), abs(other - place), row.id)
+        ([row.spec.get(key) != own.get(key) for key in ("site", "line")], abs(other - place), row.id)
         for other, row in enumerate(declared)
         if other != place and sisters.are_sisters(own, row.spec)
     ]
-    return [each[-1] for each in sorted(found)]
+    return [name for _, _, name in sorted(found)]
 
 
 def _running(connection: sa.Connection, asset: AssetCondition, now: int) -> sisters.Running:

@@ -106,7 +106,7 @@ class _ExceptionAnswer(Exception):
 
 
 @dataclass
-class _Unit:
+class _PolledUnit:
     id: int
     blocks: list[list[Register]]
     away: str | None = None
@@ -125,7 +125,7 @@ class Poller:
         for device in source.devices:
             registers.setdefault(device.unit_id, []).extend(device.resolved())
         self._units = [
-            _Unit(unit_id, blocks(own, source.max_registers, source.max_gap))
+            _PolledUnit(unit_id, blocks(own, source.max_registers, source.max_gap))
             for unit_id, own in registers.items()
         ]
 
@@ -161,7 +161,9 @@ class Poller:
         if blank := [place for place, value in values.items() if value is None]:
             link.note_problem(BadInput(f"the device has no value for {', '.join(blank)}"))
 
-    async def _poll_unit(self, unit: _Unit, values: dict[str, float | None], failures: list[str]) -> None:
+    async def _poll_unit(
+        self, unit: _PolledUnit, values: dict[str, float | None], failures: list[str]
+    ) -> None:
         unit.away, unit.is_silent = None, False
         waiting = list(unit.blocks)
         while waiting and not unit.away:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from asyncua import Client, ua
 
-from stethos_ingest.sources.opcua_subscription import SHORTEST_PERIOD_MS, Subscription
+from stethos_ingest.sources.opcua_subscription import SHORTEST_PERIOD_MS, OpcUaSubscription
 
 READ_EVERY_S = 2
 # A node that is in each publication must never seem quiet.
@@ -22,7 +22,7 @@ COMPARED_SAMPLES = 64
 
 
 @dataclass
-class _Node:
+class _QuietNode:
     request: Any
     item_id: int
     is_array: bool
@@ -35,16 +35,16 @@ class _Report(NamedTuple):
 
 
 class QuietNodes:
-    def __init__(self, client: Client, subscription: Subscription, nodes_per_request: int) -> None:
+    def __init__(self, client: Client, subscription: OpcUaSubscription, nodes_per_request: int) -> None:
         self._client, self._subscription, self._per_request = client.uaclient, subscription, nodes_per_request
-        self._nodes: dict[str, _Node] = {}
+        self._nodes: dict[str, _QuietNode] = {}
         self._reports: dict[str, _Report] = {}
         self._next_read_s = 0.0
 
     def add(self, place: str, request: Any, item: Any, *, is_array: bool) -> None:
         """`item` is the server's answer to `request`, the request to monitor the node."""
         if item.StatusCode.is_good() and not item.RevisedSamplingInterval:
-            self._nodes[place] = _Node(request, item.MonitoredItemId, is_array)
+            self._nodes[place] = _QuietNode(request, item.MonitoredItemId, is_array)
 
     def note_report(self, place: str, value: Any) -> None:
         self._reports[place] = _Report(_gist(value), time.monotonic())
@@ -61,7 +61,7 @@ class QuietNodes:
                 quiet.append(place)
             else:
                 node.different_reads = 0
-        granted = {}
+        granted: dict[str, Any] = {}
         for start in range(0, len(quiet), self._per_request):
             if unreported := await self._unreported(quiet[start : start + self._per_request]):
                 granted |= await self._sample(unreported)

@@ -16,7 +16,7 @@ STEADY_EVERY_US = SECOND_US
 DIGESTED_SAMPLES = 256
 
 
-class Repeats:
+class UnchangedArrays:
     def __init__(self, digests: dict[str, str]) -> None:
         self.digests = digests
         """Of each node's last array, in this session or an earlier one."""

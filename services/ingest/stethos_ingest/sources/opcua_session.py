@@ -14,9 +14,9 @@ from stethos_common.errors import BadInput, Unavailable
 from stethos_ingest.sources.intake import Intake, Received, refused
 from stethos_ingest.sources.opcua_history import DataChange, missed_changes, source_time_us
 from stethos_ingest.sources.opcua_quiet_nodes import QuietNodes
-from stethos_ingest.sources.opcua_repeats import Repeats
+from stethos_ingest.sources.opcua_repeats import UnchangedArrays
 from stethos_ingest.sources.opcua_server import NODE_ID, OpcUaServer, Security
-from stethos_ingest.sources.opcua_subscription import SHORTEST_PERIOD_MS, Subscription
+from stethos_ingest.sources.opcua_subscription import SHORTEST_PERIOD_MS, OpcUaSubscription
 from stethos_ingest.sources.tags import Tag, TagDecoder
 from stethos_ingest.sources.waiting_arrays import WaitingArrays
 from stethos_runtime.endpoints import secret
@@ -45,10 +45,10 @@ class Session:
         self._positions: dict[str, int] = {}
         """The time of the last value taken from each node that has a history."""
         self._caught_up: set[str] = set()
-        self._subscription, self._waiting = Subscription(self._client), WaitingArrays(intake)
+        self._subscription, self._waiting = OpcUaSubscription(self._client), WaitingArrays(intake)
         self._quiet = QuietNodes(self._client, self._subscription, NODES_PER_REQUEST)
         self._short_queues: dict[str, int] = {}
-        self._repeats = Repeats({})
+        self._repeats = UnchangedArrays({})
         self._reached: dict[str, Any] = {}
         """Where the next session would start from, after all that is durable."""
         self._saved: dict[str, Any] = {}

@@ -12,7 +12,7 @@ LIFETIME_MS = 30_000
 SHORTEST_PERIOD_MS = 20
 
 
-class Subscription:
+class OpcUaSubscription:
     def __init__(self, client: Client) -> None:
         self._client = client.uaclient
         self.id = 0

@@ -1,4 +1,4 @@
-// Recording a failure that raised no alarm, and correcting a record.
+// DiagnosedSource a failure that raised no alarm, and correcting a record.
 
 import { get, path, send } from "../api.js";
 import { h } from "../dom.js";
