@@ -1,3 +1,4 @@
+import io
 import json
 import re
 from dataclasses import fields
@@ -9,7 +10,7 @@ from stethos import diagnose
 from stethos_api.routes.page import STATIC
 from stethos_api.uploads import Upload
 from stethos_files.flags import Flags
-from tests.waveforms import shaking
+from tests.waveforms import impacts, noise, shaking
 
 FLAGS = {"sample_rate": 12_000, "rpm": 1797, "bearing": "6205", "unit": "g", "channels": ["DE"]}
 
@@ -91,6 +92,17 @@ def test_an_upload_takes_its_machine_and_a_baseline(server):
         answer = server.api.post("/v1/diagnose", params=query | change, content=now + healthy)
         assert answer.status_code == 422
         assert cause in answer.json()["detail"] and "upload" not in answer.json()["detail"]
+
+
+def test_each_channel_opens_where_its_own_fault_shows_best(server):
+    steady, brief = noise(seconds=10) + impacts(5.415 * 29.5, seconds=10), noise(seconds=10, seed=1)
+    brief[:36_000] += impacts(3.585 * 29.5, seconds=3)
+    np.savez(file := io.BytesIO(), steady=steady, brief=brief)
+    query = FLAGS | {"name": "a.npz", "rpm": 1770, "channels": ["steady", "brief"], "answer": "plots"}
+    channels = server.api.post("/v1/diagnose", params=query, content=file.getvalue()).json()["channels"]
+    parts = {each["channel"]: (each["start_s"], each["length_s"]) for each in channels}
+    assert parts["steady"] == (0, 10)
+    assert parts["brief"] in ((0, 1), (1, 1), (2, 1))
 
 
 def test_a_file_of_a_spectrum_has_plots_and_a_report(server):

@@ -145,3 +145,37 @@ def test_dates_are_overlaid_and_bands_and_limits_are_set_on_the_plots(tab, serve
     start, end = (datetime.fromisoformat(query[name][0]) for name in ("start", "end"))
     assert (query["sensor"], end - start) == (["de"], timedelta(days=1))
     assert start < times[0] < times[2] < end
+
+
+def test_a_bands_limits_follow_its_name_and_a_colleagues_levels_stay(tab, server):
+    def declare(*limits):
+        sensor = {"unit": "mm/s", "bands": {"vane": {"hz": [140, 160]}}, "limits": limits}
+        server.declare("renamed", rpm=1800, sensors={"de": sensor})
+
+    def limits():
+        return {each["of"]: each["above"] for each in declared(server, "renamed")["sensors"]["de"]["limits"]}
+
+    declare({"of": "vane", "above": {"major": 9}}, {"of": "x/vane", "above": {"moderate": 3}})
+    server.post("renamed", tone(150, 1) + noise(), 12_000)
+    page = tab.sign_in()
+    tab.visit("/assets/renamed")
+    expect(page.locator("span.band")).to_contain_text("moderate over 3")
+    tab.press("Edit vane")
+    page.get_by_role("dialog").get_by_label("Moderate").fill("4")
+    declare({"of": "vane", "above": {"major": 8}}, {"of": "x/vane", "above": {"moderate": 3, "critical": 7}})
+    tab.press("Save band")
+    expect(page.locator(".problem")).to_contain_text("changed by admin")
+    tab.expect_refusals(412)
+    tab.press("Save band")
+    expect(page.locator("span.band")).to_contain_text("moderate over 4")
+    assert limits() == {"vane": {"major": 8}, "x/vane": {"moderate": 4, "critical": 7}}
+
+    tab.press("Edit vane")
+    page.get_by_label("Band name").fill("blade")
+    tab.press("Save band")
+    tab.press("Remove blade")
+    assert limits().keys() == {"blade", "x/blade"}
+    expect(page.get_by_role("dialog")).to_contain_text("Remove the band blade?")
+    tab.press("Remove")
+    expect(page.locator("span.band")).to_have_count(0)
+    assert limits() == {}

@@ -34,6 +34,14 @@ def test_an_excerpt_holds_the_moment_and_never_spans_a_gap(start_s, length_s, wa
     assert excerpt.window.samples[0] == pytest.approx(wanted[0] + np.arange(wanted[1] * RATE_HZ) / RATE_HZ)
 
 
+@pytest.mark.parametrize("dropout", [np.nan, 0])
+def test_the_usual_excerpt_leaves_out_a_second_in_which_the_sensor_failed(dropout):
+    windows = seconds(*range(12))
+    windows[4].samples[0, 10:100] = dropout
+    found = excerpts(windows, [Wanted("x"), Wanted("x", 6), Wanted("x", 0, 10)])
+    assert [(each.start_s, each.length_s) for each in found] == [(0, 4), (5, 7), (0, 10)]
+
+
 def test_an_unknown_channel_is_not_found():
     with pytest.raises(NotFound, match="'w'"):
         excerpts(seconds(0), [Wanted("w")])

@@ -11,6 +11,7 @@ from stethos_common.clock import SECOND_US
 from stethos_common.errors import NotFound
 from stethos_common.windows import Telemetry, Window
 from stethos_report.timeline import LevelTimeline
+from stethos_signals.measure import sort_channels
 from stethos_signals.plots import phases_of
 
 # Lines lie 0.1 Hz apart, and few machines hold their speed well enough to gain from more.
@@ -23,7 +24,8 @@ class Wanted(NamedTuple):
     channel: str
     start_s: float = 0.0
     """From the recording's start. An excerpt starts earlier where it would be cut short."""
-    length_s: float = USUAL_LENGTH_S
+    length_s: float | None = None
+    """By default the usual length, or less where the sensor fails or recovers within that."""
 
 
 class Excerpt(NamedTuple):
@@ -55,13 +57,15 @@ class _Cutter:
         self._wanted, self._origin_us = wanted, origin_us
         self._start_us = origin_us + round(wanted.start_s * SECOND_US)
         self._run: deque[Window] = deque()
-        self._is_done = False
+        self._is_done = self._was_broken = False
 
     def add(self, window: Window, row: int) -> None:
         if self._is_done:
             return
         window = _with_phases_only(window, row)
-        if self._run and not _follows(self._run[-1], window):
+        is_broken = self._wanted.length_s is None and _is_broken(window, self._wanted.channel)
+        is_alike, self._was_broken = is_broken == self._was_broken, is_broken
+        if self._run and not (is_alike and _follows(self._run[-1], window)):
             if self._run[-1].end_us > self._start_us:
                 self._is_done = True
                 return
@@ -73,7 +77,8 @@ class _Cutter:
         self._is_done = window.end_us >= max(self._start_us, self._run[0].start_us) + length_us
 
     def _length(self, window: Window) -> int:
-        return min(max(round(self._wanted.length_s * window.sample_rate_hz), 1), MOST_SAMPLES)
+        length_s = self._wanted.length_s or USUAL_LENGTH_S
+        return min(max(round(length_s * window.sample_rate_hz), 1), MOST_SAMPLES)
 
     def excerpt(self, timeline: LevelTimeline) -> Excerpt:
         if not self._run:
@@ -97,6 +102,12 @@ def _with_phases_only(window: Window, row: int) -> Window:
     kept = phases_of(window.channels, window.channels[row])
     rows = list(map(window.channels.index, kept))
     return replace(window, channels=tuple(kept), samples=window.samples[rows])
+
+
+def _is_broken(window: Window, name: str) -> bool:
+    """Such a second would shrink every line of ten, or leave them with no spectrum at all."""
+    *_, problems = sort_channels(window)
+    return any(each.channel == name for each in problems)
 
 
 def _follows(before: Window, after: Window) -> bool:

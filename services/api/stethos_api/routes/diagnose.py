@@ -19,7 +19,7 @@ from stethos_common.declared import Name, Positive
 from stethos_common.errors import NotFound, Overloaded
 from stethos_common.windows import Window
 from stethos_diagnosis.summary import Diagnosis
-from stethos_report.excerpts import USUAL_LENGTH_S, Excerpt, Wanted
+from stethos_report.excerpts import Excerpt, Wanted
 from stethos_report.recording import DiagnosedSource, evidence_by_channel
 from stethos_runtime.web.dependencies import Viewer, read_body
 from stethos_runtime.web.responses import Json
@@ -42,7 +42,7 @@ class UploadToDiagnose(Upload):
 class UploadToPlot(Upload):
     plot: Annotated[Name, Field(description="The channel.")]
     start_s: Annotated[float, Field(ge=-1e10, le=1e10)] = 0
-    length_s: Positive = USUAL_LENGTH_S
+    length_s: Positive | None = None
     found: Annotated[tuple[str, ...], Field(max_length=MAX_FOUND)] = ()
     judged_rpm: Annotated[Positive | None, Field(description="The speed for the cursors.")] = None
 
@@ -90,12 +90,17 @@ def _evidence(diagnosis: Diagnosis, recording: DiagnosedSource, files: UploadedF
     """The plots of the most telling channel, and what to ask for to get those of the others."""
     channels = evidence_by_channel(diagnosis)
     units = {each.name: each.unit for each in diagnosis.window.channels} if diagnosis.window else {}
+    clearest = recording.clearest([each for each in channels if each.findings] or channels[:1])
+    parts = {each.channel: {"start_s": each.start_s, "length_s": each.length_s} for each, _ in clearest}
     return {
         "plots": [
             excerpt_view(excerpt, plots, _healthy(files, excerpt), has_findings=bool(channels[0].findings))
-            for excerpt, plots in recording.clearest(channels[:1])
+            for excerpt, plots in clearest[:1]
         ],
-        "channels": [each._asdict() | {"unit": units.get(each.channel)} for each in channels],
+        "channels": [
+            each._asdict() | {"unit": units.get(each.channel)} | parts.get(each.channel, {})
+            for each in channels
+        ],
         "settings": recording.settings(diagnosis),
         "not_checked": not_checked(diagnosis.checks),
     }

@@ -11,9 +11,16 @@ export function differences(before, after, place = []) {
   return JSON.stringify(before ?? null) === JSON.stringify(after ?? null) ? [] : [{ place, before, after }];
 }
 
+// A sensor's limits are a list, but each is a thing of its own, known by what it is `of`.
+const bySubject = (limits) => Object.fromEntries(limits.map((each) => [each.of, each]));
+const areLimits = (list) =>
+  Array.isArray(list) && list.every((each) => each?.of) && keysOf(bySubject(list)).length === list.length;
+
 /** `stored`, with whatever `typed` changed from `opened`. Where both changed one value, `typed` wins. */
 export function merged(opened, typed, stored) {
   if (isSame(opened, typed)) return stored;
+  if ([opened, typed, stored].every(areLimits))
+    return Object.values(merged(...[opened, typed, stored].map(bySubject))).filter(Boolean);
   if (![opened, typed, stored].every(isMap)) return typed;
   const entry = (key) => [key, merged(opened[key], typed[key], stored[key])];
   return Object.fromEntries(keysOf(stored, typed).map(entry));

@@ -29,6 +29,9 @@ export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const words = (identifier) => sentence(identifier.replaceAll("_", " ").replace(/\brms\b/, "RMS"));
 
+/** A check's reason names a sensor's setting as a file does. Here that is a field. */
+export const inFormWords = (reason) => reason.replace("raise window_s", "give a longer one in the field “Window”");
+
 export function span(seconds) {
   const [unit, length] = SPANS.find(([, each, fewest]) => seconds >= each * fewest);
   return `${whole.format(seconds / length)} ${unit}`;

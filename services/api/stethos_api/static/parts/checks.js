@@ -1,7 +1,7 @@
 // What was checked, how much room is left, and what could not be checked.
 
 import { h } from "../dom.js";
-import { joined, number, percent, printedUnit, sentence, words } from "../format.js";
+import { inFormWords, joined, number, percent, printedUnit, sentence, words } from "../format.js";
 import { meter, severityBadge } from "./badges.js";
 import { table, twoLines } from "./layout.js";
 
@@ -42,7 +42,8 @@ const COLUMNS = {
   "Value|tight": ({ value, unit }) => quantity(value, unit),
   "Limit|tight": ({ limit, unit, is_lower_limit: isLower }) =>
     (isLower && limit != null ? "at least " : "") + quantity(limit, unit),
-  "Why|why wide": ({ reason, source }) => twoLines(reason && sentence(reason), source && `Source: ${source}`),
+  "Why|why wide": ({ reason, source }) =>
+    twoLines(reason && sentence(inFormWords(reason)), source && `Source: ${source}`),
 };
 
 /** Within each outcome, the check with the least room comes first. */

@@ -1,7 +1,7 @@
 // What the Diagnose page asks about a file and its machine, and the readers' messages in those fields' words.
 
 import { fill, h } from "../dom.js";
-import { words } from "../format.js";
+import { inFormWords, words } from "../format.js";
 import { DUTIES } from "../vocabulary.js";
 import { checkbox, input, select, values } from "./forms.js";
 import { UNITS } from "./sensor-fields.js";
@@ -83,10 +83,9 @@ function inWords(verb, flag) {
 
 /** A message for the command line, as one for this page. Advice that needs a flag with no field is left out. */
 export function inFieldWords(text) {
-  return text
+  return inFormWords(text)
     .replace(/[:,;.] [^:,;.]*\s(--[a-z][a-z-]*)[^:,;.]*/g, (clause, flag) => (nameOf(flag) ? clause : ""))
     .replace(/(--[a-z-]+) (dmy|hz|peak) or (\1 )?\w+/g, "$1")
-    .replace("raise window_s", "give a longer one in the field “Window”")
     .replace(/(--scale) (\d)/, "$1 as $2")
     .replace(new RegExp(`(pass |add |and |drop |as )?(${FLAG.source})`, "g"), (all, verb, flag) =>
       nameOf(flag) ? inWords(verb, flag) : all,

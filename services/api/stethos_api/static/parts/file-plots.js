@@ -43,7 +43,8 @@ export function filePlots({ plots: [first], channels }, plotsOf) {
         const { channel: own, part: where } = (asked = wanted);
         const found = own.findings.map(asFound);
         // The speed that was judged holds only where it was judged.
-        const place = "start_s" in where ? where : { start_s: own.start_s, judged_rpm: own.rpm || null };
+        const judged = { start_s: own.start_s, length_s: own.length_s || null, judged_rpm: own.rpm || null };
+        const place = "start_s" in where ? where : judged;
         draw(await plotsOf({ plot: own.channel, found, ...place }), own);
       }
       fill(status);

@@ -1,7 +1,7 @@
 // What an assessment or a diagnosis found, and what it measured.
 
 import { h } from "../dom.js";
-import { indicatorLabel, joined, number, percent, span, words } from "../format.js";
+import { indicatorLabel, inFormWords, joined, number, percent, span, words } from "../format.js";
 import { severityBadge } from "./badges.js";
 import { facts } from "./layout.js";
 
@@ -42,7 +42,7 @@ export function findingList({
     ...problems.map(problem),
     prediction && predictionLine(prediction, "Model"),
     shadow && predictionLine(shadow, "Model on trial"),
-    ...notes.map((note) => h("li.small", note)),
+    ...notes.map((note) => h("li.small", inFormWords(note))),
   ];
   return rows.some(Boolean) && h("ul.rows", rows);
 }

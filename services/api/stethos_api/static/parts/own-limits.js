@@ -1,6 +1,7 @@
 // A sensor's own limits and bands, as the plots change them. A save builds on whatever a colleague saved.
 
 import { get, path } from "../api.js";
+import { merged } from "../changes.js";
 import { h } from "../dom.js";
 import { draft } from "../draft.js";
 import { words } from "../format.js";
@@ -34,9 +35,10 @@ export async function sensorDraft(asset, name) {
   // Every asset has telemetry, even one that does not declare it.
   const sensorOf = ({ sensors }) => ({ limits: [], bands: {}, ...sensors[name] });
   function changed(latest, change) {
-    const [whole, sensor] = [declarationOf(latest), sensorOf(latest)];
+    const [whole, sensor] = [declarationOf(latest), sensorOf(seen)];
     if (name !== "telemetry" && !(name in latest.sensors)) throw new Error(`the sensor ${name} was removed`);
-    return { ...whole, sensors: { ...whole.sensors, [name]: { ...sensor, ...change(sensor) } } };
+    const onTop = merged(sensor, { ...sensor, ...change(sensor) }, sensorOf(latest));
+    return { ...whole, sensors: { ...whole.sensors, [name]: onTop } };
   }
   return {
     sensor: sensorOf(seen),

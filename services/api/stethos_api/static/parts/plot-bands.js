@@ -8,9 +8,13 @@ import { action, ask, tell, values } from "./forms.js";
 import { bandFields } from "./limit-fields.js";
 import { levelFields, levelsOf, sensorDraft, withLimit } from "./own-limits.js";
 import { problem } from "./states.js";
+import { ownLimit } from "./trend-limits.js";
 
 const rounded = (value) => Number(value.toPrecision(4));
-const limitOn = ({ limits }, name) => limits.find((each) => each.of === name);
+// A limit is of a band on every channel, as `vane`, or on one, as `x/vane`.
+const isOn = (band, { of }) => of.split("/").at(-1) === band;
+const renamed = (limits, old, name) =>
+  limits.map((each) => (isOn(old, each) ? { ...each, of: each.of.slice(0, -old.length) + name } : each));
 
 function bandText(name, { hz, orders, unit }, limit) {
   const edges = hz ? `${hz.join(" to ")} Hz` : `${orders.join(" to ")}×`;
@@ -46,6 +50,7 @@ function levelNow(address, view, band) {
 export const plotBands = (asset, sensor, declared, onsaved) => (view, redraw) => {
   const address = path`v1/assets/${asset}/sensors/${sensor}/waveforms/${view.time}`;
   const bands = { content: h("div.filters.bands") };
+  const limitOn = (limited, band) => ownLimit(limited, view.channel, band);
 
   /** `old` names the band to change. Without it, `fresh` is where a new one starts. */
   async function edit(old, fresh) {
@@ -57,8 +62,9 @@ export const plotBands = (asset, sensor, declared, onsaved) => (view, redraw) =>
     function change(current) {
       const [[name, spec], { [old]: _, ...others }] = [band.read(), current.bands];
       if (name in others) throw new Error(`the sensor already has a band named ${name}`);
-      const limit = { ...limitOn(current, old), of: name, above: values(levels) };
-      return { bands: { ...others, [name]: spec }, limits: withLimit(current.limits, old, limit) };
+      const limits = renamed(current.limits, old, name);
+      const limit = { of: name, ...limitOn({ limits }, name), above: values(levels) };
+      return { bands: { ...others, [name]: spec }, limits: withLimit(limits, limit.of, limit) };
     }
     const content = [
       band.content,
@@ -73,9 +79,9 @@ export const plotBands = (asset, sensor, declared, onsaved) => (view, redraw) =>
     const { save } = await sensorDraft(asset, sensor);
     const change = ({ bands: { [name]: _, ...others }, limits }) => ({
       bands: others,
-      limits: withLimit(limits, name),
+      limits: limits.filter((each) => !isOn(name, each)),
     });
-    const why = h("p", "It is no longer measured, and its limit goes with it.");
+    const why = h("p", "It is no longer measured, and its limits go with it.");
     ask(`Remove the band ${name}?`, why, "Remove", async () => saved(await save(change)), {
       isDestructive: true,
     });

@@ -3,6 +3,8 @@
 import { literal } from "./plot.js";
 
 const LABEL_WIDTH_PX = 15;
+// Labels stand above the plot, and take their height from it.
+const LONGEST_LABEL = 17;
 const MOST_HARMONICS = 40;
 const SIDEBANDS = 5;
 const UPRIGHT = { y0: 0, y1: 1, yref: "paper", layer: "below" };
@@ -23,6 +25,10 @@ export function cursorLines({ kind, hz, spacingHz }) {
     }))
     .filter((line) => line.hz > 0);
 }
+
+/** The end stays, since it says what the frequency is. */
+const shortened = (label) =>
+  label.length > LONGEST_LABEL ? `${label.slice(0, 7)}…${label.slice(8 - LONGEST_LABEL)}` : label;
 
 /** The first of `lines` has the first claim to room. A line with no room for its label may be left out. */
 function uprights(lines, [lowHz, highHz], width, scale) {
@@ -51,8 +57,8 @@ function uprights(lines, [lowHz, highHz], width, scale) {
       yanchor: "bottom",
       showarrow: false,
       textangle: -90,
-      text: literal(label),
-      hovertext: scale.text(hz),
+      text: literal(shortened(label)),
+      hovertext: `${literal(label)}: ${scale.text(hz)}`,
       font: { color, size: 10.5, weight: isBold ? 700 : 400 },
     });
   }
