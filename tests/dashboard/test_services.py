@@ -8,7 +8,8 @@ from tests.browser import PHONE
 from tests.connections.equipment import json_message
 
 
-def test_from_the_form_through_the_broker_to_a_mail_and_a_record(open_tab, services, outer_race):
+# `services` comes first, so that it ends last: its clean-up needs the event loop that the browser holds.
+def test_from_the_form_through_the_broker_to_a_mail_and_a_record(services, open_tab, outer_race):
     tab = open_tab(services)
     page, letters = tab.sign_in(), services.mail.letters
     tab.visit("/setup/new-asset")
