@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 # Debian keeps mosquitto here, off the PATH of every user but root.
 export PATH := $(PATH):/usr/sbin
+# The tests start hundreds of processes, and each would compile every module anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench
 
@@ -33,5 +35,5 @@ EXTRAS_test := [train,opcua,ros,dev]
 EXTRAS_bench := [train,opcua,ros,dev,bench]
 
 .venv/.demo .venv/.test .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.$(EXTRAS_$*)'
+	$(INSTALL) '.$(EXTRAS_$*)' $(if $(CI),--no-compile)
 	touch $@

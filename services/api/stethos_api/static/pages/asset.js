@@ -79,7 +79,10 @@ function overview({ condition, alarms, declared }, shown) {
       below,
       actions: actions(declared, shown),
     }),
-    alarms.length > 0 && card("Open alarms", alarmTable(alarms)),
+    Object.entries(Object.groupBy(alarms, (alarm) => (alarm.mute ? "Muted alarms" : "Open alarms")))
+      .sort()
+      .reverse()
+      .map(([title, some]) => card(title, alarmTable(some))),
   ];
 }
 

@@ -9,7 +9,7 @@ import { caveat, checkTable } from "../parts/checks.js";
 import { fileFields, inFieldWords } from "../parts/file-fields.js";
 import { filePlots } from "../parts/file-plots.js";
 import { findingList, headlineFacts, measurements } from "../parts/findings.js";
-import { action, form } from "../parts/forms.js";
+import { action, form, tell } from "../parts/forms.js";
 import { card, facts, heading } from "../parts/layout.js";
 import { loading } from "../parts/states.js";
 import { preloadPlotly } from "../plots/plot.js";
@@ -104,7 +104,7 @@ export default async function diagnose() {
   }
 
   function take(chosen) {
-    if (element.ariaBusy) return;
+    if (element.ariaBusy) return tell("One file at a time", h("p", `${file.name} is still being diagnosed.`));
     fields.turnToAnotherFile();
     file = chosen;
     fill(name, file.name);

@@ -48,7 +48,7 @@ function oddOnes(machines, series) {
       const how = `${measure(first)} at ${place(first)} is ${first.readings[id].odd}.${more}`;
       return h("li", severityBadge("major", "Odd one out"), " ", assetLink(id, name), ": ", how);
     });
-  return rows.length ? h("ul.rows", rows) : h("p", "None stands out from the others that run at its speed.");
+  return rows.length ? h("ul.rows", rows) : h("p", "None stands out. A machine is held only against two or more others that run at its speed.");
 }
 
 function draw({ machines, series, left_out: leftOut }, wanted) {
