@@ -78,5 +78,7 @@ class Tab:
             self._front().locator(f"[name={name}]").first.fill(text)
 
     def _front(self):
+        # A dialog that is saving may be about to close.
+        expect(self.page.locator("dialog form[aria-busy]")).to_have_count(0)
         dialog = self.page.get_by_role("dialog")
         return dialog.last if dialog.count() else self.page
