@@ -12,10 +12,10 @@ demo: .venv/.demo
 	$(BIN)/stethos demo $(ARGS)
 
 # Under CI, what cannot be installed or run is a failure. Elsewhere it is left out, and named at the end.
-# Many tests wait for servers, so three workers keep two cores busy.
+# Many tests wait for servers, so three workers keep two cores busy. More threads would only spin.
 test: .venv/.test
 	$(BIN)/python scripts/stack.py install $(if $(CI),,--partial)
-	$(BIN)/python -m pytest $(or $(ARGS),--numprocesses 3 --dist loadfile --no-loadscope-reorder)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest $(or $(ARGS),--numprocesses 3 --dist loadgroup --no-loadscope-reorder)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

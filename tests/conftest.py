@@ -90,6 +90,22 @@ def database(request, tmp_path):
     opened.close()
 
 
+def _uses_cluster(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return "cluster" in item.fixturenames or parameters.get("deployment") == "cluster"
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest first, or one worker would end the run alone."""
-    items.sort(key=lambda item: item.path.parent.name not in ("survival", "training", "deploy", "dashboard"))
+    """A worker takes whole files. One alone takes the tests of `cluster`, since each that runs costs CPU.
+
+    The longest come first, or one worker would end the run alone.
+    """
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group(
+                "cluster" if _uses_cluster(item) else f"{item.path.parent.name}-{item.path.stem}"
+            )
+        )
+    longest = ("survival", "training", "deploy", "dashboard")
+    items.sort(key=lambda item: not (_uses_cluster(item) or item.path.parent.name in longest))

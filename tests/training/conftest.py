@@ -1,7 +1,9 @@
 import json
+import os
 from typing import NamedTuple
 
 import pytest
+from filelock import FileLock
 from typer.testing import CliRunner
 
 from stethos.cli import app
@@ -31,7 +33,9 @@ def command():
 @pytest.fixture(scope="session")
 def trained(command, data, tmp_path_factory):
     """Each method, briefly trained on ITSC's severities or, for `cnn-rnn`, on AI4I's failure types."""
-    models = {}
+    # Under xdist, the folder above is the whole run's, so each method is trained once for all workers.
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     itsc = ["--manifest", data / "itsc" / "manifest.csv", "--target", "severity"]
     options = {
         "discriminant": itsc,
@@ -43,11 +47,12 @@ def trained(command, data, tmp_path_factory):
     }
 
     def get(method):
-        if method not in models:
-            folder = tmp_path_factory.mktemp(method)
-            [summary] = command("train", "--method", method, "--out", folder, "--json", *options[method])
-            models[method] = Trained(folder, summary)
-        return models[method]
+        folder, summary = shared / f"trained-{method}", shared / f"trained-{method}.json"
+        with FileLock(folder.with_suffix(".lock")):
+            if not summary.exists():
+                [said] = command("train", "--method", method, "--out", folder, "--json", *options[method])
+                summary.write_text(json.dumps(said))
+        return Trained(folder, json.loads(summary.read_text()))
 
     return get
 
