@@ -21,7 +21,7 @@ from stethos_store import registry
 from stethos_store.database import Database
 
 # A topic that was only just made is retried loudly.
-logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+logging.getLogger("aiokafka").addHandler(logging.NullHandler())
 
 RATE_HZ = 25_600
 FIRST_US = 1_790_000_000 * SECOND_US

@@ -136,12 +136,12 @@ def test_the_embedded_modes_letters_are_replayed_from_each_stage(tmp_path):
 def refusing_assessments(database, asset):
     """As a constraint that someone added to the table would."""
     if database.is_sqlite:
-        begin = f"""CREATE TRIGGER refusal BEFORE INSERT ON assessments WHEN NEW.asset = '{asset}'
+        begin = f"""CREATE TRIGGER refusal BEFORE INSERT ON {history.unpacked.name} WHEN NEW.asset = '{asset}'
             BEGIN SELECT RAISE(ABORT, 'refusal'); END"""
         end = "DROP TRIGGER refusal"
     else:
-        begin = f"ALTER TABLE assessments ADD CONSTRAINT refusal CHECK (asset <> '{asset}')"
-        end = "ALTER TABLE assessments DROP CONSTRAINT refusal"
+        begin = f"ALTER TABLE {history.unpacked.name} ADD CONSTRAINT refusal CHECK (asset <> '{asset}')"
+        end = "ALTER TABLE {history.unpacked.name} DROP CONSTRAINT refusal"
     with database.write() as connection:
         connection.execute(sa.text(begin))
     try:
