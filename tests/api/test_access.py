@@ -19,11 +19,12 @@ def allowed_roles(method, path):
     """The policy, stated apart from the routes that carry it out."""
     if path in ("/v1/me", "/v1/sign-out"):
         return ROLES
-    if method == "POST" and path.endswith(("/samples", "/telemetry")):
+    if method == "POST" and path.endswith(("/samples", "/spectra", "/telemetry")):
         return ("ingest", "admin")
     if path.startswith("/v1/keys") or path.endswith("/bundle"):
         return ("admin",)
-    if method == "GET" or path == "/v1/diagnose":
+    only_computes = path.endswith(("/diagnose", "/diagnose/plots", "/band-level", "/train/preview"))
+    if method == "GET" or only_computes:
         return ("viewer", "operator", "admin")
     if re.match(r"/v1/alarms/|/v1/maintenance|.*/(relearn|out-of-service|return-to-service)$", path):
         return ("operator", "admin")

@@ -63,7 +63,7 @@ def stethos(*arguments):
     [
         ("sources:", "source:", "line 6: source: this key is not known"),
         ("bearing: 6205", "bearing: 62", "line 5: assets.applied-7.sensors.de: "),
-        ("type: mqtt", "type: modbus", "line 8: sources.line.type: give one of mqtt, "),
+        ("type: mqtt", "type: profibus", "line 8: sources.line.type: give one of mqtt, "),
         ("sample_rate:", "samplerate:", "line 16: sources.line.topics[0].samplerate: this key is not known"),
         ("12000", "5", "line 13: sources.line.topics[0]: sample_rate is 5"),
         ("data.x", "$.data.x", "line 13: sources.line.topics[0]: '$.data.x' is not a JMESPath"),

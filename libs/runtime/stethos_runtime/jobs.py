@@ -17,6 +17,12 @@ FIRST_RETRY_S = 0.25
 SETTLED_S = 30
 
 
+def raise_if_cancelled() -> None:
+    """A library may lose a cancellation, as Python 3.11's `wait_for` does when its result comes too."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+
+
 @dataclass
 class Job:
     name: str
@@ -38,8 +44,7 @@ class Job:
                 expected = isinstance(error, Unavailable | OSError) or getattr(error, "retriable", False)
                 log.warning("%s will be restarted: %s", self.name, cause, exc_info=not expected)
                 restarts.inc()
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise asyncio.CancelledError
+            raise_if_cancelled()
             if time.monotonic() - started > SETTLED_S:
                 delay_s = FIRST_RETRY_S
             await asyncio.sleep(delay_s * random.uniform(0.5, 1))

@@ -20,6 +20,7 @@ from stethos_ingest.sources.modbus_registers import BIT_TABLES, ModbusDevice, Re
 from stethos_ingest.sources.source import LiveSource
 from stethos_ingest.sources.tags import Tag, TagDecoder, TagFeed
 from stethos_runtime.endpoints import Endpoint
+from stethos_runtime.jobs import raise_if_cancelled
 
 # The limits of one request, and the exception codes, of the Modbus Application Protocol 1.1b3.
 MAX_REGISTERS = 125
@@ -134,6 +135,7 @@ class Poller:
             while True:
                 due_s = time.monotonic() + self._source.poll_s
                 await self._poll()
+                raise_if_cancelled()
                 await asyncio.sleep(due_s - time.monotonic())
         except Unavailable:
             # A last speed must not outlast the connection.
