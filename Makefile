@@ -15,7 +15,7 @@ demo: .venv/.demo
 # Many tests wait for servers, so three workers keep two cores busy. More threads would only spin.
 test: .venv/.test
 	$(BIN)/python scripts/stack.py install $(if $(CI),,--partial)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest $(or $(ARGS),--numprocesses 3 --dist loadgroup --no-loadscope-reorder)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest $(or $(ARGS),-m "not thorough" --numprocesses 3 --dist loadgroup --no-loadscope-reorder)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@
 It needs the `train` extra, and about two minutes.
 """
 
+import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -73,6 +74,7 @@ def folded(weights: bytes) -> bytes:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     rng = np.random.default_rng(0)
     for data, options in (
         (robot_recordings(rng), Options(method="mgat-mcnn-bilstm", input="fft", epochs=5)),

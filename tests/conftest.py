@@ -8,7 +8,7 @@ from stethos_store.database import Database
 from tests import processes
 from tests.clocks import StillClock
 
-pytest_plugins = ["tests.left_out", "tests.servers"]
+pytest_plugins = ["tests.left_out", "tests.schedule", "tests.servers"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -88,24 +88,3 @@ def database(request, tmp_path):
     opened.migrate()
     yield opened
     opened.close()
-
-
-def _uses_cluster(item):
-    parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    return "cluster" in item.fixturenames or parameters.get("deployment") == "cluster"
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """A worker takes whole files. One alone takes the tests of `cluster`, since each that runs costs CPU.
-
-    The longest come first, or one worker would end the run alone.
-    """
-    for item in items:
-        item.add_marker(
-            pytest.mark.xdist_group(
-                "cluster" if _uses_cluster(item) else f"{item.path.parent.name}-{item.path.stem}"
-            )
-        )
-    longest = ("survival", "training", "deploy", "dashboard")
-    items.sort(key=lambda item: not (_uses_cluster(item) or item.path.parent.name in longest))

@@ -55,7 +55,7 @@ def test_a_template_becomes_a_train_with_its_numbers_and_is_refused_without(temp
         ("vanes", ["a,5"], "line 2: vanes needs a shaft"),
         ("shaft,driving_teeth", ["a,m,", ",o,23"], "line 3: driven_teeth is blank"),
         ("shaft,belt_length_mm", ["a,o,900"], "line 2: driving_pulley_mm is blank"),
-        ("shaft,vanes", ["a,m,2.5"], "line 2: vanes: .*integer"),
+        ("shaft,vanes", ["a,m,2.5"], "line 2: vanes: .*whole number"),
         ("shaft,vanes", ["a,m,5", ",m,6"], "line 3: shaft m has another vanes"),
         ("shaft,de_bearing", ["a,m,XYZ"], "line 2: de_bearing: "),
         ("shaft,de_bearing", ["a,m,6205", ",m,6206"], "line 3: shaft m has another de_bearing"),

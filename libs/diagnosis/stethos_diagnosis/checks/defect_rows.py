@@ -36,7 +36,7 @@ EARLY_DAMAGE = "A plain spectrum shows only advanced bearing damage: a waveform 
 _NEVER_VOUCHING = BEARING._replace(vouches=False)
 
 
-class _RowOfLines(NamedTuple):
+class _DefectLines(NamedTuple):
     channel: ChannelFeatures
     lines: DefectRow
     defect: Defect
@@ -49,7 +49,7 @@ class _RowOfLines(NamedTuple):
 
 
 class _RowTrial(NamedTuple):
-    row: _RowOfLines
+    row: _DefectLines
     value: float
     threshold: Threshold
 
@@ -76,7 +76,7 @@ def check(features: Features, learned: Learned, *, has_shaft_fault: bool) -> lis
     nearest, guilty = [], []
     for channel in features.channels:
         rows = [
-            _RowOfLines(channel, each, defects[each.source], _growth(each, channel, learned))
+            _DefectLines(channel, each, defects[each.source], _growth(each, channel, learned))
             for each in channel.defect_rows
         ]
         trials = [_trial(each, rows, features, has_shaft_fault) for each in rows]
@@ -109,7 +109,9 @@ def _growth(lines: DefectRow, channel: ChannelFeatures, learned: Learned) -> flo
     return max(grown, default=0.0)
 
 
-def _trial(row: _RowOfLines, rows: list[_RowOfLines], features: Features, has_shaft_fault: bool) -> _RowTrial:
+def _trial(
+    row: _DefectLines, rows: list[_DefectLines], features: Features, has_shaft_fault: bool
+) -> _RowTrial:
     """By the way in which the row comes nearest to showing a defect."""
     lines, is_calibrated = row.lines, row.channel.quantity is not Quantity.UNCALIBRATED
     count = 0 if _keeps_step(lines.hz, features) else len(lines.clear)
