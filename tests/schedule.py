@@ -21,7 +21,9 @@ THOROUGH = (
     r"test_it_feeds_another_server",
     r"test_the_keyboard_reaches_every_control",
     r"test_a_trained_network_is_served_without_torch",
-    r"how-to/train-a-model\.md",
+    r"test_a_table_is_learned_without_the_columns",
+    r"test_moving_to_the_cluster_keeps_history",
+    r"how-to/(train-a-model|check-an-installation)\.md",
 )
 LONGEST = ("survival", "training", "deploy", "dashboard", "docs", "tests")
 
