@@ -17,7 +17,7 @@ from stethos_common.windows import Telemetry
 from stethos_ingest.sources import opcua_quiet_nodes, opcua_session, opcua_subscription
 from stethos_ingest.sources.opcua import OpcUaSource
 from stethos_ingest.sources.opcua_repeats import UnchangedArrays
-from stethos_ingest.sources.opcua_subscription import Subscription
+from stethos_ingest.sources.opcua_subscription import OpcUaSubscription
 from stethos_ingest.sources.tags import Tag
 from stethos_store import positions
 from tests.connections.equipment import Plc
@@ -60,13 +60,13 @@ def open62541(program, longest_queue=100, shortest_interval_ms=50, **options):
 @pytest.fixture
 def subscriptions(monkeypatch):
     """Each that the server has granted."""
-    granted, create = [], Subscription.create
+    granted, create = [], OpcUaSubscription.create
 
     async def noted(self, *arguments):
         await create(self, *arguments)
         granted.append(self)
 
-    monkeypatch.setattr(Subscription, "create", noted)
+    monkeypatch.setattr(OpcUaSubscription, "create", noted)
     return granted
 
 
@@ -128,8 +128,8 @@ def test_a_subscription_outlives_a_wait_for_the_pipeline_but_not_a_crash(
 ):
     monkeypatch.setattr(opcua_subscription, "LIFETIME_MS", 1000)
     monkeypatch.setattr(opcua_subscription, "KEEP_ALIVE_MS", 200)
-    renewals, renew = [], Subscription.renew
-    monkeypatch.setattr(Subscription, "renew", lambda self: renewals.append(self) or renew(self))
+    renewals, renew = [], OpcUaSubscription.renew
+    monkeypatch.setattr(OpcUaSubscription, "renew", lambda self: renewals.append(self) or renew(self))
     with open62541(program) as server:
         with monkeypatch.context() as crash, taker.running(server.source):
             taker.is_away = True
