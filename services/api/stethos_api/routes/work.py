@@ -11,10 +11,11 @@ from stethos_api.paging import Time
 from stethos_api.routes.export import CSV_MEDIA_TYPE, as_csv
 from stethos_common.clock import now_us, time_zone_named
 from stethos_common.declared import Identifier, Name
+from stethos_common.ordering import natural_order
 from stethos_report.plant import Period, plant_report
 from stethos_runtime.web.dependencies import Shared, Viewer
 from stethos_runtime.web.responses import Json
-from stethos_store import fleet
+from stethos_store import fleet, registry
 
 router = APIRouter(prefix="/v1", tags=["maintenance"])
 
@@ -27,11 +28,12 @@ def list_work(
     site: Name | None = None,
     format: Literal["json", "csv"] = "json",
 ) -> Response:
-    """By severity, then criticality, then time to limit."""
+    """By severity, then criticality, then time to limit. `sites` are those that can be asked for."""
     with platform.database.read() as connection:
         items = fleet.work(connection, fleet.at_site(connection, caller.visible(asset), site), now_us())
+        sites = {row.spec.get("site") for row in registry.declarations(connection, caller.visible(asset))}
     if format == "json":
-        return Json({"items": items, "next": None})
+        return Json({"items": items, "next": None, "sites": sorted(filter(None, sites), key=natural_order)})
     table = as_csv(dict.fromkeys(WorkItem.__struct_fields__, "text"), [msgspec.to_builtins(items)])
     headers = {"Content-Disposition": 'attachment; filename="work.csv"'}
     return Response(b"".join(table), media_type=CSV_MEDIA_TYPE, headers=headers)

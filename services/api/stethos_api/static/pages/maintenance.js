@@ -11,6 +11,7 @@ import { assetLink, recordTable } from "../parts/tables.js";
 import { may } from "../session.js";
 
 const COMMONEST = 10;
+const LEAST_RELIABLE = 50;
 
 const roughly = (amount) => (amount == null ? "–" : span(amount * 3600));
 
@@ -38,6 +39,7 @@ function draw([totals, records]) {
     "Downtime|end": (row) => hours(row.downtime_hours),
     "Cost|end": (row) => money(row.cost),
   };
+  const worstFirst = totals.by_asset.toSorted((a, b) => b.failures - a.failures || b.cost - a.cost);
   const overall = {
     Records: number(totals.records),
     Failures: number(totals.failures),
@@ -50,13 +52,17 @@ function draw([totals, records]) {
   return [
     card(null, facts(overall)),
     h("div.halves", tally("Cause", "cause", totals.by_cause), tally("Part", "part", totals.by_part)),
-    card("Reliability by asset", table("Reliability by asset", byAsset, totals.by_asset)),
+    card("Reliability by asset", [
+      table("Reliability by asset", byAsset, worstFirst.slice(0, LEAST_RELIABLE)),
+      worstFirst.length > LEAST_RELIABLE &&
+        h("p.small", `The ${LEAST_RELIABLE} with the most failures, of ${number(worstFirst.length)}.`),
+    ]),
     card("Latest records", recordTable(records, may("operator") ? { "Change|end": recordActions } : {})),
   ];
 }
 
-export default async function maintenance() {
+export default function maintenance() {
   const load = () => Promise.all([get("v1/maintenance/statistics"), items("v1/maintenance/records")]);
-  const actions = may("operator") && failureButton(await items("v1/fleet"));
+  const actions = may("operator") && failureButton();
   return [sectionHeading("Knowledge", actions), watched(load, draw, { everyS: 60 })];
 }

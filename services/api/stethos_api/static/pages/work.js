@@ -11,10 +11,9 @@ import { failureButton } from "../parts/records.js";
 import { empty, watched } from "../parts/states.js";
 import { assetLink } from "../parts/tables.js";
 import { remember } from "../router.js";
-import { byName } from "../searching.js";
 import { may } from "../session.js";
 
-const ROWS_AT_ONCE = 100;
+const ROWS_AT_ONCE = 50;
 const DAY_MS = 86_400_000;
 
 function dueCell({ due, urgency, hours_to_limit: hours }) {
@@ -74,8 +73,7 @@ function askForReport(site) {
 }
 
 export default async function work({ query }) {
-  const [assets, first] = await Promise.all([items("v1/fleet"), items("v1/work")]);
-  const sites = [...new Set(assets.map((asset) => asset.site).filter(Boolean))].sort(byName);
+  const { items: first, sites } = await get("v1/work");
   let [site, limit] = [sites.includes(query.site) ? query.site : "", ROWS_AT_ONCE];
 
   const narrowed = (all) => ({ limit, jobs: all.filter((item) => !site || item.site === site) });
@@ -99,7 +97,7 @@ export default async function work({ query }) {
   const actions = [
     sites.length > 1 &&
       select("Site", "site", [["", "All sites"], ...sites.map((each) => [each, each])], { value: site, onchange }),
-    may("operator") && failureButton(assets),
+    may("operator") && failureButton(),
     action("button", "Export CSV", () => save("v1/work", { site, format: "csv" })),
     h("button.primary", { onclick: () => askForReport(site) }, "Plant report"),
   ];

@@ -1,6 +1,6 @@
 // DiagnosedSource a failure that raised no alarm, and correcting a record.
 
-import { get, path, send } from "../api.js";
+import { get, items, path, send } from "../api.js";
 import { h } from "../dom.js";
 import { draft } from "../draft.js";
 import { byName } from "../searching.js";
@@ -9,8 +9,9 @@ import { recordFields } from "./record-fields.js";
 
 const RECORDS = "v1/maintenance/records";
 
-export function failureButton(assets) {
-  function onclick() {
+export function failureButton() {
+  async function open() {
+    const assets = await items("v1/fleet");
     const { content, read } = recordFields();
     const named = assets.map(({ id, name }) => [id, name === id ? id : `${name} (${id})`]);
     const which = h(
@@ -23,7 +24,7 @@ export function failureButton(assets) {
       send("POST", RECORDS, { ...read(), asset, time: new Date(time).toISOString() }),
     );
   }
-  return h("button", { onclick }, "Record a failure");
+  return action("button", "Record a failure", open);
 }
 
 export function recordActions({ id }) {
