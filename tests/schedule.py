@@ -11,7 +11,7 @@ THOROUGH = (
     r"with_the_files_own_commands_and_settings\[trial",
     r"shows_markup_as_text\[light",
     r"run_when_installed\[git",
-    r"(into_timescaledb|in_each_format)\[2\.tar",
+    r"(into_timescaledb|in_each_format)\[[24]\.tar",
     # The accuracy benchmarks measure these.
     r"test_auto_on_unseen_groups\[(cwru|adi)",
     r"benchmarks\.accuracy\.(snapshots|invariance|run_to_failure|ur3)\]",

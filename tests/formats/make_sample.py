@@ -102,8 +102,9 @@ def run_plant(folder, scratch):
         answers = {route: api.get(route).raise_for_status().json() for route in (*ROUTES, alarm["waveform"])}
         server.process("serve").popen.terminate()
         server.process("serve").popen.wait()
+    processes.stethos("migrate", "--pack", "--data", scratch / "data").check_returncode()
     processes.stethos("backup", folder / "stethos.backup", "--data", scratch / "data").check_returncode()
-    shutil.copytree(scratch / "data", folder / "data")
+    shutil.copytree(scratch / "data", folder / "data", ignore=shutil.ignore_patterns("reserve"))
     return answers
 
 
