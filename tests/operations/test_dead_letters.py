@@ -141,7 +141,7 @@ def refusing_assessments(database, asset):
         end = "DROP TRIGGER refusal"
     else:
         begin = f"ALTER TABLE {history.unpacked.name} ADD CONSTRAINT refusal CHECK (asset <> '{asset}')"
-        end = "ALTER TABLE {history.unpacked.name} DROP CONSTRAINT refusal"
+        end = f"ALTER TABLE {history.unpacked.name} DROP CONSTRAINT refusal"
     with database.write() as connection:
         connection.execute(sa.text(begin))
     try:
