@@ -52,7 +52,7 @@ def main():
         alarm.click()
         page.reload()  # which takes the notice of the new alarm away
         expect(page.get_by_role("img", name="Envelope spectrum").get_by_text("BPFO").first).to_be_visible()
-        save(tab, "alarm.png", 880)
+        save(tab, "alarm.png", 1100)
 
         tab.press("Acknowledge")
         expect(page.locator(".heading .tag").first).to_have_text("Acknowledged")
