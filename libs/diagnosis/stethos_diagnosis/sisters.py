@@ -11,6 +11,7 @@ from msgspec import Struct
 from stethos_common.assessments import Assessment
 from stethos_common.profiles import Channel
 from stethos_common.vocabulary import State
+from stethos_diagnosis.baselines.norms import MAD_TO_SIGMA
 from stethos_diagnosis.machine.zones import LEAST_RISE_MM_S
 from stethos_diagnosis.telemetry.roles import ChannelRole, role_of
 from stethos_diagnosis.telemetry.spellings import CELSIUS, temperature_scale
@@ -21,7 +22,6 @@ FEWEST_MACHINES = 3
 SAME_SPEED_SHARE = 0.1
 # Of the others' own scatter, in standard deviations from their median absolute deviation.
 ODD_FROM_DEVIATIONS = 4.0
-_DEVIATION_PER_MAD = 1.4826
 _BUILD = ("power_kw", "poles", "shafts")
 
 
@@ -133,7 +133,7 @@ def _odd(series: Measure, value: float, others: Sequence[float]) -> str | None:
     if oddness is None or len(others) < FEWEST_MACHINES - 1:
         return None
     usual = median(others)
-    scatter = _DEVIATION_PER_MAD * median(abs(other - usual) for other in others)
+    scatter = MAD_TO_SIGMA * median(abs(other - usual) for other in others)
     if value - usual <= max(oddness.by, ODD_FROM_DEVIATIONS * scatter):
         return None
     if not oddness.times or usual <= 0:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from stethos_alarms.asset_condition import NO_DATA, SILENT, STALE, AssetCondition, SensorCondition
-from stethos_alarms.work_list import work_list
 from stethos_common.alarms import Status
 from stethos_common.checks import Coverage
 from stethos_common.clock import DAY_US, HOUR_US, now_us, to_datetime, to_us
@@ -92,9 +91,8 @@ def plant_report(
 ) -> PlantReport:
     """The work and the gaps are today's, whatever the period. `url` is the dashboard's, to link to."""
     now, times = now_us(), (span.start_us, span.end_us)
-    assets = fleet.conditions(connection, only := fleet.at_site(connection, only, site), now)
-    open_alarms = alarms.page(connection, limit=None, assets=only, statuses=alarms.OPEN_STATUSES)
-    work = work_list(assets, open_alarms, now)
+    only = fleet.at_site(connection, only, site)
+    assets, work = fleet.conditions_and_work(connection, only, now)
     raised = period.raised(connection, only, *times)
     worse = _real_faults([*raised, *period.worsened(connection, only, *times)])
     records = maintenance.page(connection, assets=only, start_us=span.start_us, end_us=span.end_us)

@@ -27,9 +27,12 @@ def conditions(connection: sa.Connection, only: Collection[str] | None, now_us: 
     return sorted(found, key=urgency)
 
 
-def work(connection: sa.Connection, only: Collection[str] | None, now_us: int) -> list[WorkItem]:
+def conditions_and_work(
+    connection: sa.Connection, only: Collection[str] | None, now_us: int
+) -> tuple[list[AssetCondition], list[WorkItem]]:
+    assets = conditions(connection, only, now_us)
     open_alarms = alarms.page(connection, limit=None, assets=only, statuses=alarms.OPEN_STATUSES)
-    return work_list(conditions(connection, only, now_us), open_alarms, now_us)
+    return assets, work_list(assets, open_alarms, now_us)
 
 
 def at_site(

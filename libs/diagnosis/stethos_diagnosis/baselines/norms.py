@@ -14,7 +14,7 @@ FIRST_FORMAT_NAMES = (
     *("half_orders_mm_s", "half_orders", "gear_sidebands_g", "gear_sidebands"),
     *("negative_sequence_pct", "rotation_sideband_pct"),
 )
-_MAD_TO_SIGMA = 1.4826
+MAD_TO_SIGMA = 1.4826
 _UNKNOWN = Norm(math.nan, math.nan)
 _TINY = np.float32(1e-20)
 
@@ -68,4 +68,4 @@ def norm_table(learned: Learned, seen: Fingerprint) -> tuple[LogLevels, LogLevel
 
 def _norm(logs: np.ndarray) -> Norm:
     level = np.sort(logs)[[(len(logs) - 1) // 2, len(logs) // 2]].mean()
-    return Norm(float(level), _MAD_TO_SIGMA * float(np.sort(np.abs(logs - level))[len(logs) // 2]))
+    return Norm(float(level), MAD_TO_SIGMA * float(np.sort(np.abs(logs - level))[len(logs) // 2]))

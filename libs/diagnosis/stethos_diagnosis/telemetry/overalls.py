@@ -16,6 +16,7 @@ from stethos_common.profiles import Channel, Profile
 from stethos_common.stages import AssetState
 from stethos_common.symptoms import Symptom
 from stethos_common.vocabulary import Severity
+from stethos_diagnosis.baselines.norms import MAD_TO_SIGMA
 from stethos_diagnosis.baselines.prognosis import LIMIT_DB
 from stethos_diagnosis.baselines.standing import FASTER_EXPONENT, SLOWER_EXPONENT
 from stethos_diagnosis.baselines.visits import (
@@ -50,7 +51,6 @@ RELEASE_SHARE = 0.85
 MOST_PER_VISIT = 3
 FEW_READINGS = f"it needs {FIRST_VISITS} readings to learn from, or a limit of your own"
 STANDS_STILL = "it reads far less than usual, as when the machine stands still"
-_MAD_TO_SIGMA = 1.4826
 
 
 class _Overall(Struct, frozen=True, array_like=True):
@@ -81,7 +81,7 @@ class _Overall(Struct, frozen=True, array_like=True):
     def spread(self) -> float:
         """Of the logarithms, with what the speed explains taken out."""
         logs = [math.log(value * _speed_gain(own, self.healthy[0][2])) for _, value, own in self.healthy]
-        return _MAD_TO_SIGMA * statistics.median(abs(each - statistics.median(logs)) for each in logs)
+        return MAD_TO_SIGMA * statistics.median(abs(each - statistics.median(logs)) for each in logs)
 
 
 class _OverallsState(Struct, frozen=True, array_like=True):

@@ -1,4 +1,4 @@
-"""JSON answers. Returning one from a route skips FastAPI's much slower encoder."""
+"""JSON answers and downloads. Returning `Json` from a route skips FastAPI's much slower encoder."""
 
 from typing import Any
 
@@ -21,3 +21,8 @@ class Json(JSONResponse):
 
     def render(self, content: Any) -> bytes:
         return encode_json(content)
+
+
+def attachment(file_name: str) -> dict[str, str]:
+    """The headers of a download. The name is not escaped, so it must not be a user's free text."""
+    return {"Content-Disposition": f'attachment; filename="{file_name}"'}

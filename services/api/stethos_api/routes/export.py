@@ -21,6 +21,7 @@ from stethos_common.declared import Identifier
 from stethos_common.summaries import Rollup
 from stethos_common.vocabulary import Severity
 from stethos_runtime.web.dependencies import Shared, Viewer
+from stethos_runtime.web.responses import attachment
 from stethos_store import history, registry, removed_history
 
 PAGE_ASSESSMENTS = 1000
@@ -119,7 +120,7 @@ def export_history(
         key=itemgetter("time"),
     )
     pages = iter(lambda: list(map(completed, islice(rows, PAGE_ROWS))), [])
-    headers = {"Content-Disposition": f'attachment; filename="{asset}.{format}"'}
+    headers = attachment(f"{asset}.{format}")
     if gone_until_us:
         headers["Stethos-Incomplete-Until"] = to_iso(max(gone_until_us.values()))
     write = as_csv if format == "csv" else _as_parquet

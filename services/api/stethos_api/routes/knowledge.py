@@ -21,7 +21,7 @@ from stethos_runtime import advice
 from stethos_runtime.access import Caller
 from stethos_runtime.platform import Platform
 from stethos_runtime.web.dependencies import Admin, Shared, Viewer, read_body
-from stethos_runtime.web.responses import Json
+from stethos_runtime.web.responses import Json, attachment
 from stethos_store import audit, knowledge, registry
 
 EntityId = Annotated[str, Path(max_length=300)]
@@ -134,7 +134,7 @@ def export(platform: Shared, _: Viewer, file_format: FileFormat = "yaml") -> Res
     return Response(
         formats.write(_advisor(platform).graph, file_format),
         media_type=formats.FORMATS[file_format][1],
-        headers={"Content-Disposition": f'attachment; filename="knowledge.{file_format}"'},
+        headers=attachment(f"knowledge.{file_format}"),
     )
 
 

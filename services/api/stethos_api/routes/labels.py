@@ -20,6 +20,7 @@ from stethos_common.windows import Window
 from stethos_knowledge.advisor import VAGUE_FAULTS, Advisor
 from stethos_runtime.advice import advisor
 from stethos_runtime.web.dependencies import Shared, Viewer
+from stethos_runtime.web.responses import attachment
 from stethos_store import labels, waveforms
 from stethos_store.database import Database
 
@@ -139,5 +140,5 @@ def export_labels(
             archive.writestr(file, _parquet(window))
             rows.append(_row(file, window, labelled))
         archive.writestr("manifest.csv", b"".join(as_csv(dict.fromkeys(COLUMNS, "text"), [rows])))
-    headers = {"Content-Disposition": 'attachment; filename="labels.zip"'}
+    headers = attachment("labels.zip")
     return StreamingResponse(_chunks(spool), media_type="application/zip", headers=headers)

@@ -20,7 +20,7 @@ from stethos_runtime import classifiers
 from stethos_runtime.access import Caller
 from stethos_runtime.platform import Platform
 from stethos_runtime.web.dependencies import Admin, Shared, Viewer, read_body
-from stethos_runtime.web.responses import Json
+from stethos_runtime.web.responses import Json, attachment
 from stethos_store import audit, models, registry, waveforms
 
 Version = Annotated[Identifier, Path()]
@@ -83,7 +83,7 @@ def get_model(version: Version, platform: Shared, caller: Viewer) -> Json:
 def download_model(version: Version, platform: Shared, _: Admin) -> Response:
     with platform.database.read() as connection:
         archive = models.archive(connection, version)
-    headers = {"Content-Disposition": f'attachment; filename="{version}.zip"'}
+    headers = attachment(f"{version}.zip")
     return Response(archive, media_type="application/octet-stream", headers=headers)
 
 

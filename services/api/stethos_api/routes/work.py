@@ -14,7 +14,7 @@ from stethos_common.declared import Identifier, Name
 from stethos_common.ordering import natural_order
 from stethos_report.plant import Period, plant_report
 from stethos_runtime.web.dependencies import Shared, Viewer
-from stethos_runtime.web.responses import Json
+from stethos_runtime.web.responses import Json, attachment
 from stethos_store import fleet, registry
 
 router = APIRouter(prefix="/v1", tags=["maintenance"])
@@ -30,12 +30,13 @@ def list_work(
 ) -> Response:
     """By severity, then criticality, then time to limit. `sites` are those that can be asked for."""
     with platform.database.read() as connection:
-        items = fleet.work(connection, fleet.at_site(connection, caller.visible(asset), site), now_us())
+        only = fleet.at_site(connection, caller.visible(asset), site)
+        _, items = fleet.conditions_and_work(connection, only, now_us())
         sites = {row.spec.get("site") for row in registry.declarations(connection, caller.visible(asset))}
     if format == "json":
         return Json({"items": items, "next": None, "sites": sorted(filter(None, sites), key=natural_order)})
     table = as_csv(dict.fromkeys(WorkItem.__struct_fields__, "text"), [msgspec.to_builtins(items)])
-    headers = {"Content-Disposition": 'attachment; filename="work.csv"'}
+    headers = attachment("work.csv")
     return Response(b"".join(table), media_type=CSV_MEDIA_TYPE, headers=headers)
 
 
@@ -54,6 +55,4 @@ def get_report(
         report = plant_report(
             connection, period, only=caller.visible(None), site=site, url=platform.settings.url
         )
-    return HTMLResponse(
-        report.html, headers={"Content-Disposition": f'attachment; filename="{period.file_name}"'}
-    )
+    return HTMLResponse(report.html, headers=attachment(period.file_name))
