@@ -111,6 +111,12 @@ class Deployment(Calls):
     def process(self, service):
         return self.processes.get(service) or self.processes["serve"]
 
+    def of(self, program):
+        """Before it starts: has another release's program run in every process."""
+        for process in self.processes.values():
+            process.command, process.env = program.command, process.env | program.env
+        return self
+
     def other_ingest(self):
         """The same calls, with `ingest` at a second replica. It starts on first use, and stays."""
         if "ingest" not in self.processes:

@@ -12,7 +12,7 @@ from stethos_common.stages import AssetState
 from stethos_common.windows import Origin
 from stethos_features.stage import extract
 from stethos_inference.stage import assess
-from stethos_signals.simulator import Machine, Operation, vibration
+from stethos_signals.simulator import Operation, vibration
 
 PARTITIONS = 6
 
@@ -26,7 +26,7 @@ def analysed(is_faulty: bool, count: int) -> list[Assessment]:
         [],
     )
     for second in range(count):
-        samples = vibration(Machine(), operation, sample_rate_hz=plant.RATE_HZ, seed=second)
+        samples = vibration(plant.MACHINE, operation, sample_rate_hz=plant.RATE_HZ, seed=second)
         found += assess(extract(replace(plant.window(0, second), samples=samples)), state)
     return list(map(for_history, found))
 

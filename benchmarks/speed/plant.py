@@ -1,4 +1,7 @@
-"""The simulated plant that the streaming benchmarks share: three-axis sensors, a tenth of them faulty."""
+"""The simulated plant that the benchmarks share: two-stage gearboxes, a tenth of them faulty.
+
+Each has a three-axis sensor, with a band and limits of the user's own.
+"""
 
 import functools
 import logging
@@ -27,15 +30,43 @@ RATE_HZ = 25_600
 FIRST_US = 1_790_000_000 * SECOND_US
 FAULTY_EVERY = 10
 VARIANTS = 47
-SPEC = AssetSpec.parse(
-    {"kind": "motor", "rpm": Machine().rpm, "sensors": {"de": {"unit": "g", "bearing": "6205"}}}
-)
+RPM = 1770
+# Of a 16-bit sensor that reaches 16 g.
+G_PER_COUNT = 16 / 2**15
+DECLARATION = {
+    "kind": "gearbox",
+    "rpm": RPM,
+    "shafts": {
+        "motor": {"bearings": {"de": "6205"}},
+        "idler": {"driven_by": "motor", "gear": [23, 71], "bearings": {"de": "6207"}},
+        "output": {"driven_by": "idler", "gear": [19, 53], "bearings": {"de": "6210"}},
+    },
+    "sensors": {
+        "de": {
+            "unit": "g",
+            "shaft": "motor",
+            "bands": {"mesh": {"orders": [22, 24], "unit": "mm/s"}},
+            "limits": [
+                {"of": "velocity_rms_mm_s", "above": {"moderate": 4.5, "major": 7.1}},
+                {"of": "mesh", "above": {"moderate": 4}},
+            ],
+        }
+    },
+}
+# All that the first release can be told of the same machine.
+FIRST_RELEASE_DECLARATION = {
+    "kind": "gearbox",
+    "rpm": RPM,
+    "sensors": {"de": {"unit": "g", "bearing": "6205", "gear": {"teeth": 23, "ratio": 71 / 23}}},
+}
+SPEC = AssetSpec.parse(DECLARATION)
+MACHINE = Machine.of(SPEC)
 
 
 @functools.cache
 def _variant(is_faulty: bool, seed: int) -> np.ndarray:
     operation = Operation(faults={"bearing_outer_race": 0.5} if is_faulty else {})
-    return vibration(Machine(), operation, sample_rate_hz=RATE_HZ, seed=seed)
+    return vibration(MACHINE, operation, sample_rate_hz=RATE_HZ, seed=seed)
 
 
 def samples(sensor: int, second: int) -> np.ndarray:
@@ -52,7 +83,7 @@ def window(sensor: int, second: int, *, every_s: int = 1) -> Window:
         sample_rate_hz=float(RATE_HZ),
         channels=tuple(map(spec.waveform_channel, "xyz")),
         samples=samples(sensor, second),
-        profile=SPEC.profile(spec),
+        profile=MACHINE.profile,
     )
 
 

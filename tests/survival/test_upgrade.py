@@ -6,12 +6,10 @@ It belongs to the long run: set STETHOS_TEST_FAULTS.
 import itertools
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from scripts.installation import run
+from scripts.first_release import FOLDER, first_release
 from scripts.stack import PATIENCE_S, wait_until
 from stethos_common.clock import to_iso
 from stethos_store.database import Database
@@ -22,26 +20,16 @@ from tests.survival.deliveries import assert_everything_is_delivered
 
 __test__ = bool(os.environ.get("STETHOS_TEST_FAULTS"))
 
-FIRST_RELEASE = "0c5acf0"
-DROPPED = ("certifi", "httpcore", "httpx", "plotly", "pyjwt")
 # With each old service at work both beside the new database and beside new neighbours, in two orders.
 ORDERS = {"upstream first": processes.SERVICES, "downstream first": processes.SERVICES[::-1]}
 
 
 @pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """The command and the variables that run it."""
-    folder = tmp_path_factory.mktemp("released")
-    run("git", "-C", Path(__file__).parents[2], "archive", "--output", folder / "source.tar", FIRST_RELEASE)
-    run("tar", "-xf", folder / "source.tar", "-C", folder)
-    # The libraries of that release which this one has dropped.
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--constraint", folder / "constraints.txt"]
-    run(*pip, "--target", folder / "libs" / "dropped", "--no-deps", *DROPPED)
-    path = {"PYTHONPATH": ":".join(map(str, [folder, *folder.glob("libs/*"), *folder.glob("services/*")]))}
-    python = [sys.executable, "-P", "-c"]
-    where = [*python, "import stethos_store; print(stethos_store.__file__)"]
-    assert subprocess.check_output(where, env=path, text=True).startswith(str(folder))
-    return (*python, "from stethos.cli import main; main()"), path
+def released():
+    program = first_release()
+    where = [*program.command[:-1], "import stethos_store; print(stethos_store.__file__)"]
+    assert subprocess.check_output(where, env=program.env, text=True).startswith(str(FOLDER))
+    return program
 
 
 def flow(sender, windows):
@@ -54,9 +42,7 @@ def flow(sender, windows):
 def test_an_upgrade_under_load_loses_nothing(order, released, stack_env, tmp_path):
     env = stack_env | {"STETHOS_KAFKA_SESSION_TIMEOUT_S": str(faults.SESSION_TIMEOUT_S)}
     deployment = processes.cluster(tmp_path, env)
-    for process in deployment.processes.values():
-        process.command, process.env = released[0], env | released[1]
-    with deployment:
+    with deployment.of(released):
         sender = workload.Sender(deployment)
         sender.start()
         flow(sender, 600)
