@@ -80,7 +80,7 @@ class Calls:
                 "layout": "planar",
                 **query,
             },
-            content=np.asarray(samples, "<f4").tobytes(),
+            content=np.asarray(samples, query.get("dtype", "<f4")).tobytes(),
             headers={"Content-Type": "application/octet-stream"},
         )
 

@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 
 from stethos.client.transport import Transport
 from stethos_common.clock import SECOND_US, to_iso, to_us
+from stethos_common.counts import as_counts
 from stethos_common.errors import BadInput
 from stethos_common.joint_channels import is_joint_unit
 from stethos_common.profiles import Channel
@@ -20,6 +21,8 @@ from stethos_common.windows import Context, Telemetry, Window
 
 MAX_BATCH_BYTES = 16 * 2**20
 _TELEMETRY_VALUES_PER_REQUEST = 100_000
+# What a count of a 16-bit WAV file is read as.
+_WAV_SCALE = 2.0**-15
 
 
 def route(*steps: str) -> str:
@@ -99,7 +102,9 @@ class Batches:
             raise BadInput(
                 f"the server would read the channel {names[0]!r} as a list: name it without a comma"
             )
+        numbers, described = _smallest(blocks)
         query = {
+            **described,
             "start": to_iso(first.start_us),
             "sample_rate": first.sample_rate_hz,
             "channels": names,
@@ -112,7 +117,7 @@ class Batches:
             "POST",
             route("assets", first.asset, "sensors", first.sensor, "samples"),
             query,
-            content=np.concatenate([block.samples for block in blocks], axis=1, dtype="<f4").tobytes(),
+            content=numbers.tobytes(),
             headers={"Content-Type": "application/octet-stream"},
         )
         return response.json()["accepted"]
@@ -141,6 +146,16 @@ class Batches:
             response = self._transport.request("POST", path, json=body | {"rows": rows[start : start + step]})
             accepted += response.json()["accepted"]
         return accepted
+
+
+def _smallest(blocks: Sequence[Window]) -> tuple[np.ndarray, dict[str, Any]]:
+    """The numbers to send for the blocks' samples, and what the query must say of them."""
+    samples = np.concatenate([block.samples for block in blocks], axis=1, dtype="<f4")
+    scale = blocks[0].scale or _WAV_SCALE
+    # The first few rule most signals out.
+    if as_counts(samples[:, :16], scale) is not None and (counts := as_counts(samples, scale)) is not None:
+        return counts, {"dtype": "int16", "scale": scale}
+    return samples, {}
 
 
 def _continues(last: Window, block: Window) -> bool:
@@ -210,9 +225,9 @@ class Sender:
         start_us = self._blank.time_us(self._written)
         self._written += len(rows)
         if len(rows):
-            self._batches.add(
-                replace(self._blank, start_us=start_us, samples=rows.T, context=Context(rpm, load, program))
-            )
+            scale = 1.0 if getattr(samples, "dtype", None) == np.int16 else None
+            block = replace(self._blank, start_us=start_us, samples=rows.T, scale=scale)
+            self._batches.add(replace(block, context=Context(rpm, load, program)))
 
     def flush(self) -> None:
         """Returns once all that was written is durable on the server."""

@@ -120,6 +120,16 @@ def test_samples_go_to_the_ingest_address_that_the_environment_names(front, monk
     assert len(front.requests) == 1
 
 
+@pytest.mark.parametrize("per_count", [np.int16(1), 2.0**-15], ids=["counts", "as read from a WAV file"])
+def test_16_bit_samples_are_sent_in_two_bytes_each(front, per_count):
+    counts = np.arange(-50, 50, dtype=np.int16)
+    with stethos.Client(front.url, "key") as client, client.sender("a", "s", sample_rate=100) as sender:
+        sender.write(counts * per_count, start=START)
+    [(path, body)] = front.requests
+    assert f"dtype=int16&scale={float(per_count)}" in path
+    assert body == counts.tobytes()
+
+
 def test_a_sender_keeps_what_an_outage_held_up_and_starts_anew_after_a_gap(front):
     front.answers += [(503, "")]
     with (

@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from msgspec.structs import replace
 
 from stethos_common import wire
 from stethos_common.assessments import Assessment
+from stethos_common.counts import scaled
 from stethos_common.errors import BadInput
 from stethos_common.features import Features
 from stethos_common.stages import AssetState
@@ -21,6 +23,7 @@ MESSAGE = Window | Telemetry | Features | Assessment
 WINDOW = vibration_window(Machine(), seconds=0.02, sample_rate_hz=2000)
 FEATURES = extract(vibration_window(Machine(), sample_rate_hz=2000))
 ENCODED = [wire.encode(message) for message in (WINDOW, FEATURES, *assess(FEATURES, AssetState()))]
+ENCODED.append(wire.encode_compact(replace(WINDOW, samples=np.ones((3, 40), np.float32), scale=0.5)))
 
 
 @given(
@@ -37,9 +40,27 @@ def test_samples_travel_as_raw_little_endian_floats():
     assert WINDOW.samples.astype("<f4").tobytes() in ENCODED[0]
 
 
+@pytest.mark.parametrize("dtype", ["<i2", "<u2"])
+@pytest.mark.parametrize("scale", [1.0, 2.0**-11, 0.00049, -9.80665 / 2048, 1e-30])
+def test_every_16_bit_count_travels_in_two_bytes_and_gives_the_same_sample(dtype, scale):
+    counts = np.arange(2**16).astype(dtype).reshape(2, -1)
+    samples = (counts * scale).astype(np.float32)
+    assert scaled(counts, scale).tobytes() == samples.tobytes()
+    encoded = wire.encode_compact(replace(WINDOW, samples=samples, scale=scale))
+    assert encoded.startswith(b"STH\x02")
+    assert counts.tobytes() in encoded
+    assert wire.decode(encoded, Window).samples.tobytes() == samples.tobytes()
+
+
+@pytest.mark.parametrize("stray", [0.25, 40_000.0, -0.0, np.nan, np.inf])
+def test_samples_that_no_counts_give_travel_as_they_are(stray):
+    window = replace(WINDOW, samples=np.array([[-1, 2, stray]], np.float32), scale=0.5)
+    assert wire.encode_compact(window) == wire.encode(window)
+
+
 def test_a_newer_format_asks_for_an_upgrade():
     with pytest.raises(BadInput, match="upgrade"):
-        wire.decode(b"STH\x02" + ENCODED[0][4:], Window)
+        wire.decode(b"STH\x03" + ENCODED[0][4:], Window)
 
 
 @settings(max_examples=1500)

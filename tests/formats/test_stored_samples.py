@@ -5,6 +5,7 @@ import tarfile
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pytest
 
 from stethos_common import wire
@@ -54,6 +55,13 @@ def test_a_message(sample, name):
         for data in (stored, wire.encode(wire.decode(stored, MESSAGES[name])))
     )
     assert as_far_as(before, after) == before
+
+
+def test_a_window_of_format_2():
+    """One channel of every 257th count, at 0.00049 g each."""
+    window = wire.decode(Path(__file__).with_name("window-2.message").read_bytes(), Window)
+    samples = (np.arange(-(2**15), 2**15, 257) * 0.00049).astype(np.float32)
+    np.testing.assert_array_equal(window.samples, samples[None], strict=True)
 
 
 def assert_whole_and_running(deployment, sample):

@@ -5,11 +5,13 @@ import os
 import time
 from unittest import mock
 
+import numpy as np
 import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import NewPartitions, RecordsToDelete
 from aiokafka.conn import AIOKafkaConnection
 from aiokafka.protocol.metadata import MetadataRequest, MetadataRequest_v4
+from msgspec.structs import replace
 from prometheus_client import REGISTRY
 
 from stethos.operations.dead_letters import TopicLetters
@@ -17,12 +19,13 @@ from stethos.operations.kafka_checks import check_kafka
 from stethos_common.errors import Overloaded, Unavailable
 from stethos_common.topics import ASSESSMENTS, SAMPLES
 from stethos_ingest.sources import kafka as source
-from stethos_runtime.kafka import backlog, clients, runner
-from stethos_runtime.kafka.clients import client_options
+from stethos_runtime.kafka import backlog, clients, readers, runner
+from stethos_runtime.kafka.clients import client_options, group_consumer
 from stethos_runtime.kafka.requests import SetTopicConfig
-from stethos_runtime.kafka.topics import ensure_topics, topic_configs, topic_name
+from stethos_runtime.kafka.topics import ensure_topics, group_name, topic_configs, topic_name
 from stethos_runtime.kafka.upkeep import TopicUpkeep
 from stethos_runtime.settings import Settings
+from stethos_signals.simulator import Machine, vibration_window
 from stethos_store.database import Database
 from tests.runtime.running_stage import NODE, Counting, running, until
 from tests.servers import new_topic_prefix
@@ -41,6 +44,7 @@ def quick(monkeypatch):
         (runner, "POLL_MS", 50),
         (source, "POLL_MS", 50),
         (clients, "FRESH_S", 0.1),
+        (readers, "ASK_EVERY_S", 0.05),
         (backlog, "MEASURE_EVERY_S", 0.2),
     ]:
         monkeypatch.setattr(module, name, seconds)
@@ -93,6 +97,35 @@ def admits(watch, asset="pump"):
     except Overloaded:
         return False
     return True
+
+
+def test_counts_travel_only_once_no_reader_of_an_earlier_release_is_left(counting):
+    window = replace(vibration_window(Machine()), samples=np.ones((3, 100), np.float32), scale=0.5)
+
+    async def scenario():
+        async with counting() as stage:
+            settings = stage.settings
+
+            def version():
+                return stage.publisher.records([window])[0][1][3]
+
+            assert version() == 1
+            old = AIOKafkaConsumer(
+                **client_options(settings),
+                group_id=group_name(settings, "recorder"),
+                heartbeat_interval_ms=100,
+            )
+            new = [group_consumer(settings, group) for group in readers.WINDOW_READERS]
+            for consumer in (old, *new):
+                consumer.subscribe([stage.topic])
+            async with old:
+                await asyncio.gather(*(consumer.start() for consumer in new))
+                await asyncio.sleep(0.5)
+                assert version() == 1
+            await until(lambda: version() == 2, "counts to travel")
+            await asyncio.gather(*(consumer.stop() for consumer in new))
+
+    asyncio.run(scenario())
 
 
 def test_age_deletes_only_what_was_read_even_on_the_topics_of_an_earlier_release(counting):

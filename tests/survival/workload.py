@@ -7,6 +7,7 @@ import time
 
 import httpx2
 import msgspec
+import numpy as np
 import sqlalchemy as sa
 from msgspec.structs import replace
 
@@ -31,6 +32,8 @@ LANES, WINDOWS_PER_ASSET = 6, 90
 FAULTY_AGES = range(40, 60)
 # This lane sends half-second snapshots, which pass through the joiner.
 SNAPSHOT_LANE = 0
+# These lanes have 16-bit sensors.
+COUNTED_LANES, G_PER_COUNT = (0, 1), 2.0**-11
 
 
 def place(number):
@@ -51,6 +54,8 @@ def window(number):
     operation = Operation(faults={"bearing_outer_race": extent} if extent else {})
     seconds = 0.5 if number % LANES == SNAPSHOT_LANE else 1
     samples = vibration(Machine(), operation, seconds=seconds, sample_rate_hz=RATE_HZ, seed=number)[:1]
+    if number % LANES in COUNTED_LANES:
+        samples = np.rint(samples / G_PER_COUNT).astype(np.int16) * np.float32(G_PER_COUNT)
     return asset, start_us, samples
 
 
@@ -72,7 +77,10 @@ class Sender(threading.Thread):
             if asset not in self._declared:
                 self._insist(_declare, asset)
                 self._declared.add(asset)
-            self._insist(Calls.post, asset, samples, RATE_HZ, start=to_iso(start_us))
+            query = {"start": to_iso(start_us)}
+            if self.acknowledged % LANES in COUNTED_LANES:
+                samples, query = samples / G_PER_COUNT, query | {"dtype": "int16", "scale": G_PER_COUNT}
+            self._insist(Calls.post, asset, samples, RATE_HZ, **query)
             self.acknowledged += 1
 
     def _insist(self, request, *arguments, **options):

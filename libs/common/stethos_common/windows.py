@@ -64,6 +64,8 @@ class Window(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="window"
     backfill: bool = False
     origin: Origin | None = None
     spectrum: SentSpectrum | None = None
+    scale: float | None = None
+    """What one count is worth, if the samples were sent as 16-bit counts. It only lets them travel so."""
 
     @classmethod
     def of_spectrum(cls, spectrum: SentSpectrum, **fields: Any) -> Self:

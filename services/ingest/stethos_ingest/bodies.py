@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, Field, ValidationError, field_validator, mod
 
 from stethos_common.assets import TELEMETRY_SENSOR
 from stethos_common.clock import to_us
+from stethos_common.counts import scaled
 from stethos_common.declared import Declared, Name, Positive, describe_errors
 from stethos_common.errors import BadInput, TooLarge
 from stethos_common.limits import (
@@ -84,6 +85,7 @@ class BlockHeader(Declared):
         units: Sequence[tuple[str, str | None]],
         samples: np.ndarray,
         context: Context,
+        scale: float | None = None,
     ) -> Window:
         """`units` has each channel's name, and its own unit if it has one."""
         # A robot's joints may come slower than a waveform, and only the gateway can tell them apart.
@@ -98,6 +100,7 @@ class BlockHeader(Declared):
             samples=samples,
             context=context,
             backfill=self.backfill,
+            scale=scale,
         )
 
 
@@ -199,13 +202,9 @@ class BinaryHeader(BlockHeader, ContextBody):
         flat = np.frombuffer(body, dtype)
         length = flat.size // count
         stored = flat.reshape(count, length) if self.layout == "planar" else flat.reshape(length, count).T
-        with np.errstate(over="ignore", invalid="ignore"):
-            samples = np.ascontiguousarray(
-                stored if self.scale == 1 else stored * self.scale, dtype=np.float32
-            )
-        return self.block(
-            asset, sensor, list(zip_longest(self.channels, self.units)), samples, self.as_context()
-        )
+        units = list(zip_longest(self.channels, self.units))
+        scale = self.scale if self.dtype == "int16" else None
+        return self.block(asset, sensor, units, scaled(stored, self.scale), self.as_context(), scale)
 
 
 class RowContext(ContextBody):

@@ -22,7 +22,7 @@ class KafkaPipeline:
             window_bytes = block.full_length * len(block.channels) * block.samples.itemsize
             self._backlog.note_size(topics.WINDOWS, min(window_bytes, PART_BYTES))
         for topic, messages in ((topics.BLOCKS, blocks), (topics.WINDOWS, windows)):
-            if records := [(message.asset, wire.encode(message)) for message in messages]:
+            if records := self._publisher.records(messages):
                 self._backlog.note_size(topic, min(max(len(value) for _, value in records), PART_BYTES))
                 await self._publisher.send(topic, records)
 

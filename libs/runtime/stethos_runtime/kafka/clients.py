@@ -17,8 +17,10 @@ from aiokafka.protocol.metadata import MetadataRequest
 from stethos_common import wire
 from stethos_common.errors import BadInput, Unavailable
 from stethos_common.topics import SAMPLES
+from stethos_common.windows import Window
 from stethos_runtime.kafka.layouts import FRESH_S, partition_of, topic_layouts
 from stethos_runtime.kafka.parts import PART_BYTES, Headers, split
+from stethos_runtime.kafka.readers import READER_ID, until_upgraded
 from stethos_runtime.kafka.topics import (
     KEPT_UNTIL_READ,
     ensure_topics,
@@ -67,7 +69,7 @@ def group_consumer(settings: Settings, group: str, **options: Any) -> AIOKafkaCo
     """A member of a consumer group that starts at the oldest message and commits only when asked."""
     session_ms = round(settings.kafka_session_timeout_s * 1000)
     return AIOKafkaConsumer(
-        **client_options(settings),
+        **client_options(settings) | {"client_id": READER_ID},
         group_id=group_name(settings, group),
         enable_auto_commit=False,
         auto_offset_reset="earliest",
@@ -126,10 +128,20 @@ class Publisher:
         self._layouts: dict[str, TopicLayout] = {}
         self._in_use: dict[str, TopicLayout] = {}
         self._stale_at = 0.0
+        self._encode = wire.encode
+        self._asking: asyncio.Task[None] | None = None
 
     async def publish(self, topic: str, messages: Iterable[Any]) -> None:
-        """Pipeline messages, keyed by asset."""
-        await self.send(topic, [(message.asset, wire.encode(message)) for message in messages])
+        await self.send(topic, self.records(messages))
+
+    def records(self, messages: Iterable[Any]) -> list[tuple[str, bytes]]:
+        """Pipeline messages, keyed by asset. 16-bit samples stay so, once all their readers can take them."""
+        records = []
+        for message in messages:
+            if isinstance(message, Window) and message.scale and self._producer and not self._asking:
+                self._asking = asyncio.create_task(self._use_counts(self._producer.client))
+            records.append((message.asset, self._encode(message)))
+        return records
 
     async def send(self, topic: str, records: Iterable[tuple[str, bytes]], headers: Headers = ()) -> None:
         """Pairs of key and value. `topic` is without the prefix."""
@@ -175,8 +187,15 @@ class Publisher:
 
     async def close(self) -> None:
         producer, self._producer = self._producer, None
+        asking, self._asking = self._asking, None
+        if asking:
+            asking.cancel()
         if producer:
             await stop_client(producer)
+
+    async def _use_counts(self, client: AIOKafkaClient) -> None:
+        await until_upgraded(client, self._settings)
+        self._encode = wire.encode_compact
 
     def _is_held(self, name: str) -> bool:
         return self._layouts.get(name) != self._in_use.get(name)

@@ -118,9 +118,10 @@ class Feed(Declared):
             lengths = ", ".join(f"{name} has {row.size}" for name, row in zip(arrays, rows, strict=True))
             raise BadInput(f"the channels differ in length: {lengths} samples")
         samples = np.stack(rows)
-        if self.scale != 1:
-            with np.errstate(over="ignore", invalid="ignore"):
-                samples *= np.float32(self.scale)
+        with np.errstate(over="ignore", invalid="ignore"):
+            scale = np.float32(self.scale)
+            if scale != 1:
+                samples *= scale
         if self.time_marks == "last":
             time_us -= round((samples.shape[1] - 1) * SECOND_US / rate_hz)
         return Window(
@@ -132,7 +133,15 @@ class Feed(Declared):
             samples=samples,
             context=context,
             backfill=self.backfill,
+            scale=float(scale) if all(map(_may_be_counts, arrays.values())) else None,
         )
+
+
+def _may_be_counts(values: Any) -> bool:
+    """Whether they seem to be a 16-bit sensor's. Each is checked before it travels as one."""
+    if isinstance(values, np.ndarray):
+        return values.itemsize <= 2
+    return isinstance(values, list) and bool(values) and isinstance(values[0], int)
 
 
 def number(value: Any, name: str) -> float:
