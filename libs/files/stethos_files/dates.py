@@ -26,6 +26,8 @@ NO_TIME = -(2**63)
 """A blank, which NumPy calls NaT."""
 DATED_FROM_US = 315_532_800_000_000
 """A recording that starts before 1980 counts from its own start, and has no date."""
+YEARS = range(1700, 2201)
+"""Within what 64 bits of nanoseconds can count."""
 
 _TIME_UNIT_SPELLINGS = {
     spelling: unit
@@ -151,8 +153,8 @@ def _day_ns(text: str, order: str | None) -> int:
         moment = datetime.strptime(f"{day} {number} {year}", "%d %m %Y" if len(year) > 2 else "%d %m %y")
     except ValueError:
         raise ValueError("is not a date") from None
-    if not 1700 <= moment.year <= 2200:
-        raise ValueError("is not a date between 1700 and 2200")
+    if moment.year not in YEARS:
+        raise ValueError(f"is not a date between {YEARS[0]} and {YEARS[-1]}")
     return (moment.toordinal() - _EPOCH_DAY) * DAY_NS
 
 

@@ -1,10 +1,12 @@
 """Excel workbooks, through calamine, which loads a sheet whole."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, time, timedelta
-from itertools import chain, islice
+from datetime import date, datetime, time, timedelta
+from itertools import islice
+from math import nan
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -13,11 +15,13 @@ import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from stethos_common.errors import BadInput, TooLarge
-from stethos_files.cells import Cell, clean
+from stethos_files.cells import Cell, as_text, clean
+from stethos_files.dates import YEARS
 from stethos_files.failures import listing
-from stethos_files.layouts import SAMPLE_ROWS, find_layout
+from stethos_files.layouts import SAMPLE_ROWS, Layout, find_layout
 from stethos_files.omissions import Omissions
 from stethos_files.options import ReadOptions
+from stethos_files.readers.excel_numbers import NO_ROWS, column_number, split_workbook
 from stethos_files.rows import RowParser
 from stethos_files.tables import Batch, Table, batch_rows, check_loaded
 
@@ -32,29 +36,49 @@ _SHARE_OF_A_DATA_SHEET = 0.1
 
 @contextmanager
 def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
-    _check_size(path)
-    with CalamineWorkbook.from_path(path) as workbook:
-        sheet = _choose_sheet(workbook, options.sheet)
-    rows = sheet.total_height + 1
+    with ZipFile(path) as archive:
+        check_loaded(sum(entry.file_size for entry in archive.infolist()), "the workbook", MAX_UNPACKED_BYTES)
+    with split_workbook(path) as (rest, taken):
+        _check_span(rest)
+        with CalamineWorkbook.from_path(rest) as workbook:
+            sheet = _choose_sheet(workbook, options.sheet)
+    rows, numbers = sheet.total_height + 1, taken.get(sheet.name, NO_ROWS)
+    first_column = sheet.start[1] if sheet.start else 0
+    number_positions = [column - first_column for column in numbers.columns]
 
-    def cells(start: int, stop: int | None = None) -> Iterator[list[Cell]]:
-        return map(_cells, islice(sheet.iter_rows(), start, stop))
+    def whole_rows(remaining: Iterator[list[Any]], start: int, stop: int) -> list[list[Any]]:
+        """calamine's next rows, with the numbers that were taken from them put back."""
+        block, among = list(islice(remaining, stop - start)), numbers.between(start, stop)
+        for position, values in zip(number_positions, among.values.tolist(), strict=True):
+            for row, value in zip((among.rows - start).tolist(), values, strict=True):
+                block[row][position] = value
+        return block
 
-    layout = find_layout(list(cells(0, SAMPLE_ROWS)), options, list(cells(max(SAMPLE_ROWS, rows - 20))))
+    def cells(start: int, stop: int) -> list[list[Cell]]:
+        return list(map(_cells, whole_rows(islice(sheet.iter_rows(), start, None), start, max(start, stop))))
 
+    layout = find_layout(cells(0, SAMPLE_ROWS), options, cells(max(SAMPLE_ROWS, rows - 20), rows))
     omissions = Omissions()
 
     def read(indices: Sequence[int]) -> Iterator[Batch]:
         parser, step = RowParser(layout, indices, omissions), batch_rows(layout.width) // 8
         remaining = islice(sheet.iter_rows(), layout.first_row, None)
-        is_numeric = all(column.kind == "number" for column in layout.columns)
-        for line in range(layout.first_row + 1, rows + 1, step):
-            block = list(islice(remaining, step))
-            if is_numeric and set(map(type, chain(*block))) == {float} and len(block[0]) == layout.width:
+        numbers_fill_table = number_positions == layout.positions and all(
+            column.kind == "number" for column in layout.columns
+        )
+        for start in range(layout.first_row, rows, step):
+            among = numbers.between(start, start + step)
+            if numbers_fill_table and len(among.rows) == step:
+                deque(islice(remaining, step), maxlen=0)
                 parser.end_footer()
-                yield list(np.array(block).T[[layout.positions[index] for index in indices]])
+                yield list(among.values[list(indices)])
+            elif batch := _typed_columns(
+                block := whole_rows(remaining, start, start + step), layout, indices
+            ):
+                parser.end_footer()
+                yield batch
             else:
-                yield parser.parse(map(_cells, block), line)
+                yield parser.parse(map(_cells, block), start + 1)
 
     yield Table(
         columns=layout.columns,
@@ -64,6 +88,31 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
         omissions=omissions,
         **layout.facts,
     )
+
+
+def _typed_columns(block: list[list[Any]], layout: Layout, indices: Sequence[int]) -> Batch | None:
+    """The rows a column at a time, unless one of them needs a closer look."""
+    columns, first = list(zip(*block, strict=True)), layout.positions[0]
+    is_boxed = all(set(cells) == {""} for cells in (*columns[:first], *columns[layout.width :]))
+    # A comment, a footer, a repeated header and an empty row all show in the first column.
+    if not is_boxed or not _are(columns[first], float, date, datetime):
+        return None
+    batch = []
+    for index in indices:
+        cells, kind = columns[layout.positions[index]], layout.columns[index].kind
+        if kind == "number" and _are(numbers := [nan if cell == "" else cell for cell in cells], float):
+            batch.append(np.array(numbers))
+        elif kind == "date" and _are(cells, date, datetime) and all(cell.year in YEARS for cell in cells):
+            batch.append(np.array([cell.isoformat() for cell in cells], "M8[ns]"))
+        elif kind == "text":
+            batch.append(np.array([as_text(_cell(cell)) for cell in cells], object))
+        else:
+            return None
+    return batch
+
+
+def _are(cells: Sequence[Any], *types: type) -> bool:
+    return set(map(type, cells)).issubset(types)
 
 
 def _choose_sheet(workbook: CalamineWorkbook, name: str | None) -> CalamineSheet:
@@ -104,10 +153,9 @@ def _cell(value: Any) -> Cell:
     return float(value)
 
 
-def _check_size(path: Path) -> None:
+def _check_span(path: Path) -> None:
     """calamine makes room for every cell up to the farthest one, however few are filled."""
     with ZipFile(path) as archive:
-        check_loaded(sum(entry.file_size for entry in archive.infolist()), "the workbook", MAX_UNPACKED_BYTES)
         cells = 0
         for entry in archive.infolist():
             rows, columns, rest = 0, 0, b""
@@ -116,13 +164,9 @@ def _check_size(path: Path) -> None:
                     addresses = _CELL_ADDRESS.findall(rest + piece)
                     rest = piece[-64:]
                     rows = max([rows, *map(int, {row for _, row in addresses})])
-                    columns = max([columns, *map(_column_number, {letters for letters, _ in addresses})])
+                    columns = max([columns, *map(column_number, {letters for letters, _ in addresses})])
             cells += rows * columns
             if cells > MAX_CELLS:
                 raise TooLarge(
                     f"its sheets span more than the limit of {MAX_CELLS} cells: save the data as CSV"
                 )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
