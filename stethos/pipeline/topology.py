@@ -26,6 +26,7 @@ RECORDER = Node(
     "stethos_recorder.stage:stage",
     ASSESSMENTS,
     sink="stethos_recorder.stage:sink",
+    gather_s=0.2,
     # A row costs half as much in a batch of this size as in one of 500.
     max_batch=5000,
 )

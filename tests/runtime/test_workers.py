@@ -2,6 +2,7 @@ import pytest
 
 from stethos_common.errors import Unavailable
 from stethos_common.stages import Node, Stage
+from stethos_runtime import workers
 from stethos_runtime.workers import Sink, Worker
 from stethos_store import checkpoints, history
 from tests.builders import assessment
@@ -58,3 +59,33 @@ def test_claiming_a_partition_fences_its_earlier_owner(database):
         assert checkpoints.claim(connection, "test", "topic", 0).next_offset == 5
     with pytest.raises(checkpoints.Fenced), database.write() as connection:
         checkpoints.save_offset(connection, first._replace(next_offset=9))
+
+
+def test_states_past_the_limit_are_let_go_and_read_again(database, monkeypatch):
+    monkeypatch.setattr(workers, "HELD_STATE_BYTES", 0)
+    worker, fleet = worker_for(database), [assessment(1, asset=f"pump-{n}") for n in range(300)]
+    for count in (1, 2):
+        assert worker.load_and_run(database, fleet) == [count] * len(fleet)
+        assert worker.is_overfull
+        with database.write() as connection:
+            worker.save(connection)
+        assert not worker.is_overfull
+
+
+def test_only_assets_that_wait_are_ticked_and_they_are_never_let_go(database, monkeypatch):
+    def step(message, state):
+        state.put("waiting/x" if message.asset == "pump-0" else "done", message.asset)
+        return []
+
+    def tick(state, _):
+        return [state.keys()]
+
+    monkeypatch.setattr(workers, "HELD_STATE_BYTES", 0)
+    stage = Stage(accepts=object, step=step, tick=tick, waits_under="waiting/")
+    worker, successor = (Worker(Node("test", "test", "", "assessments"), stage) for _ in range(2))
+    for assets in ([0], range(1, 300)):
+        worker.load_and_run(database, [assessment(1, asset=f"pump-{n}") for n in assets])
+        with database.write() as connection:
+            worker.save(connection)
+            successor.resume(connection)
+    assert worker.tick(0) == successor.tick(0) == [["waiting/x"]]

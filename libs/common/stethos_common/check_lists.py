@@ -1,7 +1,6 @@
 """A list of checks in short: what a headline names, and what history keeps."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -24,6 +23,8 @@ def title(check: str) -> str:
 def not_checked(checks: Sequence[Check]) -> list[str]:
     """What is missing, in a few words each. A channel is named where others were checked and it was not."""
     ran = [each for each in checks if each.outcome is not Outcome.NOT_CHECKED]
+    if len(ran) == len(checks):
+        return []
     kinds, channels = {each.check for each in ran}, {each.channel for each in ran}
     names = []
     for each in checks:
@@ -42,12 +43,16 @@ def not_checked(checks: Sequence[Check]) -> list[str]:
 
 def decisive(checks: Sequence[Check]) -> tuple[Check, ...]:
     """Those that failed or could not run, and of each kind the closest pass, without its prose."""
-    passed: defaultdict[str, list[Check]] = defaultdict(list)
+    closest: dict[str, tuple[float, Check]] = {}
     kept: list[Check] = []
     for each in checks:
-        (passed[each.check] if each.outcome is Outcome.PASSED else kept).append(each)
-    closest = (min(alike, key=_margin) for alike in passed.values())
-    return (*kept, *(replace(each, reason=None, source=None) for each in closest))
+        if each.outcome is not Outcome.PASSED:
+            kept.append(each)
+            continue
+        margin, known = _margin(each), closest.get(each.check)
+        if known is None or margin < known[0]:
+            closest[each.check] = margin, each
+    return (*kept, *[replace(each, reason=None, source=None) for _, each in closest.values()])
 
 
 def _margin(check: Check) -> float:
@@ -62,7 +67,10 @@ def for_history(assessment: Assessment) -> Assessment:
     """
     if not assessment.checks:
         return assessment
-    row = replace(assessment, checks=_without_repeats(decisive(assessment.checks), assessment))
+    checks = decisive(assessment.checks)
+    if not any(each.reason or each.source for each in checks):
+        return replace(assessment, checks=checks)
+    row = replace(assessment, checks=_without_repeats(checks, assessment))
     reasons = _reasons(row.checks)
     shortened = replace(row, notes=tuple(_without_reason(note, reasons) for note in row.notes))
     return shortened if notes_of(shortened) == assessment.notes else row
@@ -101,7 +109,8 @@ def checks_of(assessment: Assessment) -> list[Check]:
             sources[each.check] = each.source
         reason = _evidence(each, assessment) if each.reason == _DITTO else each.reason
         source = sources.get(each.check) if each.source == _DITTO else each.source
-        whole.append(replace(each, reason=reason, source=source))
+        is_whole = reason is each.reason and source is each.source
+        whole.append(each if is_whole else replace(each, reason=reason, source=source))
     return whole
 
 
@@ -115,7 +124,7 @@ def _evidence(check: Check, assessment: Assessment) -> str | None:
 
 
 def notes_of(assessment: Assessment) -> tuple[str, ...]:
-    reasons = iter(_reasons(assessment.checks))
+    reasons = iter(_reasons(assessment.checks) if assessment.notes else ())
     return tuple(note + next(reasons, "") if note.endswith(": ") else note for note in assessment.notes)
 
 

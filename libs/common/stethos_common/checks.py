@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 # A robot's joints wear apart from each other, so what these find on two channels is two faults.
 JOINT_CHECKS = ("friction", "ripple")
@@ -23,7 +24,7 @@ class Coverage(StrEnum):
     NONE = "none"
 
 
-class Check(Struct, frozen=True, array_like=True):
+class Check(Struct, frozen=True, array_like=True, gc=False):
     """Stored and sent as an array, since every assessment has several. Users get `as_dict`."""
 
     check: str
@@ -53,7 +54,7 @@ class Check(Struct, frozen=True, array_like=True):
         return self.outcome is Outcome.NOT_CHECKED and (self.margin or 0) < 0
 
     def as_dict(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in (*self.__struct_fields__, "margin")}
+        return asdict(self) | {"margin": self.margin}
 
 
 def coverage_of(checks: Iterable[Check]) -> Coverage:

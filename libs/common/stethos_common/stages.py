@@ -32,6 +32,7 @@ class AssetState:
 
     def __init__(self, stored: Mapping[str, bytes] | None = None) -> None:
         self._values: dict[str, Any] = dict(stored or {})
+        self._sizes = {key: len(value) for key, value in self._values.items()}
         self._changed: set[str] = set()
         self._undo: dict[str, Any] = {}
 
@@ -68,10 +69,21 @@ class AssetState:
     def changes(self) -> dict[str, bytes | None]:
         """Encoded values of the keys changed since `mark_saved`; None for a deleted one."""
         values = {key: self._values.get(key) for key in self._changed}
-        return {
+        encoded = {
             key: value if value is None or isinstance(value, bytes) else wire.encode(value)
             for key, value in values.items()
         }
+        for key, value in encoded.items():
+            if value is None:
+                self._sizes.pop(key, None)
+            else:
+                self._sizes[key] = len(value)
+        return encoded
+
+    @property
+    def size_bytes(self) -> int:
+        """Of its values as they were loaded, or last encoded."""
+        return sum(self._sizes.values())
 
     def mark_saved(self) -> None:
         self._changed.clear()
@@ -105,10 +117,12 @@ class Stage(Generic[Input, Output]):
     stateful: bool = True
     """False spares the runner loading and saving a state that `step` never uses."""
     tick: Callable[[AssetState, int], Sequence[Output]] | None = None
-    """Called with the time, for each asset that has state, while the stage has caught up.
+    """Called with the time, for each asset that waits for it, while the stage has caught up.
 
     It may change the state only when it gives an output, and must not raise. The memory runner never ticks.
     """
+    waits_under: str = ""
+    """An asset waits for `tick` while its state has a key that starts with this."""
 
 
 class Node(NamedTuple):

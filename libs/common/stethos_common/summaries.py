@@ -1,6 +1,6 @@
 """Roll-ups of a sensor's history. They hold extremes, so peaks survive and merging twice changes nothing."""
 
-import sys
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -70,14 +70,36 @@ _OVERALL: dict[str, Callable[[Assessment], float | None]] = {
 
 
 def extremes_of(assessment: Assessment) -> Extremes:
-    # Interned, since the recorder holds every sensor's open span in memory.
-    extremes = {
-        sys.intern(f"{channel}/{name}"): (value, value)
-        for channel, indicators in assessment.indicators.items()
-        for name, value in indicators.items()
-    }
-    overall = ((name, read(assessment)) for name, read in _OVERALL.items())
-    return extremes | {name: (value, value) for name, value in overall if value is not None}
+    return widened({}, assessment)
+
+
+def widened(extremes: Extremes, assessment: Assessment) -> Extremes:
+    """With the assessment's values among them. It is `extremes` itself if they hold those already."""
+    wider: Extremes = {}
+    for series, value in _values(assessment):
+        known = extremes.get(series)
+        if known is None:
+            wider[series] = (value, value)
+        elif value < known[0]:
+            wider[series] = (value, known[1])
+        elif value > known[1]:
+            wider[series] = (known[0], value)
+    return extremes | wider if wider else extremes
+
+
+def _values(assessment: Assessment) -> list[tuple[str, float]]:
+    values: list[tuple[str, float]] = []
+    for channel, indicators in assessment.indicators.items():
+        values += zip(_series_of(channel, *indicators), indicators.values(), strict=True)
+    return values + [
+        (name, value) for name, read in _OVERALL.items() if (value := read(assessment)) is not None
+    ]
+
+
+@functools.lru_cache(maxsize=4096)
+def _series_of(channel: str, *indicators: str) -> list[str]:
+    """Every sensor's open span then shares these strings."""
+    return [f"{channel}/{name}" for name in indicators]
 
 
 def series_in(assessments: Sequence[Assessment]) -> set[str]:

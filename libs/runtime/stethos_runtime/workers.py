@@ -3,6 +3,7 @@
 import logging
 import pkgutil
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Self
@@ -23,6 +24,12 @@ from stethos_store.database import Database, is_outage
 log = logging.getLogger(__name__)
 
 TICK_S = 0.5
+# As stored; in memory, states take up to four times as much. The longest unused are read again when needed.
+HELD_STATE_BYTES = 16 * 2**20
+# What holding an asset costs beside its values, on that scale.
+ASSET_BYTES = 500
+# However large they are, or a few assets with hundreds of sensors would be read again for each message.
+FEWEST_HELD = 100
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,12 @@ class Worker:
     def __init__(self, node: Node, stage: Stage[Any, Any], sink: Sink[Any] | None = None) -> None:
         self.node, self.stage, self.sink = node, stage, sink
         self._states: dict[str, AssetState] = {}
+        self._sizes: OrderedDict[str, int] = OrderedDict()
+        """Of the states, the longest unused first."""
+        self._held_bytes = 0
         self._touched: set[str] = set()
+        self._waiting: dict[str, AssetState] = {}
+        """Those that may wait for a tick. They stay in memory."""
         self._dead_letters: list[DeadLetter] = []
         self._taken = 0
         self.is_quiet = False
@@ -68,9 +80,17 @@ class Worker:
                 yield from rest
 
     def load(self, connection: sa.Connection, assets: set[str]) -> None:
-        if assets:
-            stored = checkpoints.load_state(connection, self.node.name, assets)
-            self._states.update((asset, AssetState(values)) for asset, values in stored.items())
+        for asset, values in checkpoints.load_state(connection, self.node.name, assets).items():
+            state = self._states[asset] = AssetState(values)
+            self._note_use(asset)
+            if self.stage.tick:
+                self._waiting[asset] = state
+
+    def resume(self, connection: sa.Connection, is_own: Callable[[str], bool] = lambda asset: True) -> None:
+        """A stage that acts on the time needs the state of assets that send nothing more."""
+        if self.stage.tick:
+            waiting = checkpoints.assets_with_state(connection, self.node.name, self.stage.waits_under)
+            self.load(connection, set(filter(is_own, waiting)))
 
     def run(self, messages: Iterable[Any]) -> list[Any]:
         started, count = time.perf_counter(), 0
@@ -87,6 +107,8 @@ class Worker:
                 self.set_aside(message.asset, wire.encode(message), error, self.node.reads)
             if self.stage.stateful:
                 self._touched.add(message.asset)
+                if self.stage.tick:
+                    self._waiting[message.asset] = state
         self._taken += count
         self._handled.inc(count)
         self._seconds.inc(time.perf_counter() - started)
@@ -95,8 +117,10 @@ class Worker:
     def tick(self, time_us: int, is_due: Callable[[str], bool] = lambda asset: True) -> list[Any]:
         outputs: list[Any] = []
         if self.stage.tick:
-            for asset, state in self._states.items():
-                if is_due(asset) and (released := self.stage.tick(state, time_us)):
+            for asset, state in list(self._waiting.items()):
+                if not state.keys(self.stage.waits_under):
+                    del self._waiting[asset]
+                elif is_due(asset) and (released := self.stage.tick(state, time_us)):
                     outputs += released
                     self._touched.add(asset)
         return outputs
@@ -121,14 +145,43 @@ class Worker:
 
     def save(self, connection: sa.Connection) -> None:
         """If the transaction then fails, call `forget`: memory is ahead of the database."""
+        if not self._touched:
+            return
         changes = {asset: self._states[asset].changes() for asset in self._touched}
         checkpoints.save_state(connection, self.node.name, changes)
         for asset in self._touched:
             self._states[asset].mark_saved()
+            self._note_use(asset)
         self._touched.clear()
+        self._let_go()
+
+    @property
+    def is_overfull(self) -> bool:
+        """Whether it is time to save, since only saved states can be let go."""
+        return self._holds_more_than(1.25)
+
+    def _holds_more_than(self, share: float) -> bool:
+        return self._held_bytes > share * HELD_STATE_BYTES and len(self._sizes) > share * FEWEST_HELD
+
+    def _note_use(self, asset: str) -> None:
+        size_bytes = self._states[asset].size_bytes + ASSET_BYTES
+        self._held_bytes += size_bytes - self._sizes.pop(asset, 0)
+        self._sizes[asset] = size_bytes
+
+    def _let_go(self) -> None:
+        # One that waits for a tick is not counted again until it changes.
+        while self._holds_more_than(1):
+            asset, size_bytes = self._sizes.popitem(last=False)
+            self._held_bytes -= size_bytes
+            if not (asset in self._waiting and self._states[asset].keys(self.stage.waits_under)):
+                del self._states[asset]
+                self._waiting.pop(asset, None)
 
     def forget(self) -> None:
         self._states.clear()
+        self._sizes.clear()
+        self._held_bytes = 0
+        self._waiting.clear()
         self._touched.clear()
         self._dead_letters.clear()
         self._taken = 0

@@ -49,6 +49,20 @@ alarms = sa.Table(
 )
 OPEN_STATUSES = tuple(status for status in Status if status is not Status.CLOSED)
 _IN_FORCE = among(alarms.c.status, OPEN_STATUSES) | alarms.c.muted_until.is_not(None)
+# These run for every batch or every few seconds, and building a query takes longer than running it.
+_BODIES = sa.select(alarms.c.body).order_by(alarms.c.id)
+_LOCK_LATEST = _BODIES.where(
+    alarms.c.asset.in_(sa.bindparam("assets")), alarms.c.is_latest | _IN_FORCE
+).with_for_update()
+_NOW, _LONG_AGO = sa.bindparam("now", type_=Moment), sa.bindparam("long_ago", type_=Moment)
+_EXPIRED = _BODIES.where(
+    (alarms.c.status == Status.SHELVED.value) & (alarms.c.shelved_until <= _NOW)
+    | (alarms.c.status == Status.CLEARED.value) & (alarms.c.updated < _LONG_AGO)
+    | (alarms.c.muted_until <= _NOW)
+)
+_IN_SILENCE = sa.select(alarms.c.asset).where(
+    alarms.c.problem == SILENCE, alarms.c.is_latest, _IN_FORCE, alarms.c.status != Status.CLEARED.value
+)
 
 
 def get(connection: sa.Connection, alarm_id: str, *, lock: bool = False) -> Alarm:
@@ -60,27 +74,28 @@ def get(connection: sa.Connection, alarm_id: str, *, lock: bool = False) -> Alar
 
 def matching(connection: sa.Connection, *where: sa.ColumnElement[bool], lock: bool = False) -> list[Alarm]:
     """Lock all that a transaction changes in one call, before saving any: that order cannot deadlock."""
-    query = sa.select(alarms.c.body).where(*where).order_by(alarms.c.id)
+    query = _BODIES.where(*where)
     return list(connection.scalars(query.with_for_update() if lock else query))
 
 
 def lock_latest(connection: sa.Connection, assets: Collection[str]) -> list[Alarm]:
-    return matching(connection, alarms.c.asset.in_(assets), alarms.c.is_latest | _IN_FORCE, lock=True)
+    return list(connection.scalars(_LOCK_LATEST, {"assets": list(assets)}))
 
 
 def expired(connection: sa.Connection, time_us: int, *, lock: bool = False) -> list[Alarm]:
     """Those whose shelf or mute is over, or that have stayed clear for long enough to be closed."""
-    table = alarms.c
-    shelf_over = (table.status == Status.SHELVED.value) & (table.shelved_until <= time_us)
-    long_clear = (table.status == Status.CLEARED.value) & (table.updated < time_us - CLOSE_CLEARED_AFTER_US)
-    return matching(connection, shelf_over | long_clear | (table.muted_until <= time_us), lock=lock)
+    times = {"now": time_us, "long_ago": time_us - CLOSE_CLEARED_AFTER_US}
+    return list(connection.scalars(_EXPIRED.with_for_update() if lock else _EXPIRED, times))
 
 
-def of_silence(connection: sa.Connection, silent_assets: Collection[str]) -> list[Alarm]:
-    """Those that are open or muted, and the latest of each sensor of these assets."""
-    table = alarms.c
-    wanted = _IN_FORCE | table.asset.in_(silent_assets)
-    return matching(connection, table.problem == SILENCE, table.is_latest, wanted)
+def assets_in_silence(connection: sa.Connection) -> set[str]:
+    """Those with an alarm of silence that is muted, or open and not cleared."""
+    return set(connection.scalars(_IN_SILENCE))
+
+
+def of_silence(connection: sa.Connection, assets: Collection[str]) -> list[Alarm]:
+    """The latest of each sensor."""
+    return matching(connection, alarms.c.problem == SILENCE, alarms.c.is_latest, alarms.c.asset.in_(assets))
 
 
 def muted(connection: sa.Connection, assets: Collection[str] | None) -> list[Alarm]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from stethos_store.filters import in_lots
 from stethos_store.inserts import insert, upsert
 from stethos_store.schema import metadata
 
@@ -27,6 +28,15 @@ stage_offsets = sa.Table(
 )
 _DELETE_STATE = stage_state.delete().where(
     *(column == sa.bindparam(f"old_{column.name}") for column in stage_state.primary_key)
+)
+_STATE_OF_ASSETS = sa.select(*stage_state.c["asset", "key", "value"]).where(
+    stage_state.c.stage == sa.bindparam("stage"), stage_state.c.asset.in_(sa.bindparam("assets"))
+)
+_SAVE_OFFSET = stage_offsets.update().where(
+    *(
+        column == sa.bindparam(f"own_{column.name}")
+        for column in (*stage_offsets.primary_key, stage_offsets.c.epoch)
+    )
 )
 
 
@@ -54,16 +64,14 @@ def claim(connection: sa.Connection, stage: str, topic: str, partition: int) -> 
     return Claim(*connection.execute(statement.returning(*stage_offsets.c)).one())
 
 
-def save_offset(connection: sa.Connection, held: Claim) -> None:
-    table = stage_offsets.c
-    statement = stage_offsets.update().where(
-        table.stage == held.stage,
-        table.topic == held.topic,
-        table.partition == held.partition,
-        table.epoch == held.epoch,
-    )
-    if connection.execute(statement.values(next_offset=held.next_offset)).rowcount != 1:
-        raise Fenced(f"{held.stage} lost partition {held.partition} of {held.topic}")
+def save_offset(connection: sa.Connection, *held: Claim) -> None:
+    # In order, so that two workers lock rows in the same one.
+    rows = [
+        {f"own_{name}": value for name, value in each._asdict().items()} | {"next_offset": each.next_offset}
+        for each in sorted(held)
+    ]
+    if rows and connection.execute(_SAVE_OFFSET, rows).rowcount != len(rows):
+        raise Fenced(f"{held[0].stage} lost a partition of {held[0].topic}")
 
 
 def rewind(connection: sa.Connection, topic: str) -> None:
@@ -78,16 +86,17 @@ def offsets(connection: sa.Connection) -> list[Claim]:
 
 def load_state(connection: sa.Connection, stage: str, assets: Collection[str]) -> dict[str, dict[str, bytes]]:
     stored: dict[str, dict[str, bytes]] = {asset: {} for asset in assets}
-    query = stage_state.select().where(stage_state.c.stage == stage, stage_state.c.asset.in_(assets))
-    for row in connection.execute(query):
-        stored[row.asset][row.key] = row.value
+    for some in in_lots(assets):
+        for asset, key, value in connection.execute(_STATE_OF_ASSETS, {"stage": stage, "assets": some}):
+            stored[asset][key] = value
     return stored
 
 
-def assets_with_state(connection: sa.Connection, stage: str) -> list[str]:
-    return list(
-        connection.scalars(sa.select(stage_state.c.asset).where(stage_state.c.stage == stage).distinct())
-    )
+def assets_with_state(connection: sa.Connection, stage: str, prefix: str = "") -> list[str]:
+    """Those that have a key which starts with `prefix`."""
+    table = stage_state.c
+    query = sa.select(table.asset).where(table.stage == stage, table.key.startswith(prefix, autoescape=True))
+    return list(connection.scalars(query.distinct()))
 
 
 def save_state(

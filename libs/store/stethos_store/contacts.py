@@ -28,6 +28,7 @@ contacts = sa.Table(
     sa.Column("asleep_s", sa.Float, nullable=False, server_default="0"),
     sa.Column("was_heard", sa.Boolean, nullable=False, server_default=sa.true()),
 )
+_SILENT = contacts.select().where(contacts.c.silent_from < sa.bindparam("until"))
 
 
 def of_assets(connection: sa.Connection, assets: Collection[str] | None) -> dict[tuple[str, str], Contact]:
@@ -36,10 +37,11 @@ def of_assets(connection: sa.Connection, assets: Collection[str] | None) -> dict
     return {(row.asset, row.sensor): Contact(*row) for row in rows}
 
 
-def silent(connection: sa.Connection, time_us: int) -> list[Contact]:
+def silent(connection: sa.Connection, time_us: int, only: Collection[str] | None = None) -> list[Contact]:
     """Those whose limit ran out while ingest was listening, with time for every replica to report."""
     known_until_us = min(time_us, counters.current(connection, AWAKE_UNTIL)) - SHORTEST_OUTAGE_US
-    rows = connection.execute(contacts.select().where(contacts.c.silent_from < known_until_us))
+    query = _SILENT if only is None else _SILENT.where(among(contacts.c.asset, only))
+    rows = connection.execute(query, {"until": known_until_us})
     return [Contact(*row) for row in rows]
 
 

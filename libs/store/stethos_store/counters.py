@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from stethos_common.errors import Unavailable
 from stethos_store.database import Database, after_commit
-from stethos_store.inserts import insert
 from stethos_store.schema import metadata
 
 Key = TypeVar("Key", bound=Hashable)
@@ -24,6 +23,11 @@ counters = sa.Table(
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("value", sa.BigInteger, nullable=False),
 )
+_ADVANCE = sa.text(
+    "INSERT INTO counters (name, value) VALUES (:name, 1)"
+    " ON CONFLICT (name) DO UPDATE SET value = counters.value + 1 RETURNING value"
+)
+_VALUES = counters.select().where(counters.c.name.in_(sa.bindparam("names")))
 
 
 def advance(connection: sa.Connection, name: str) -> int:
@@ -34,9 +38,7 @@ def advance(connection: sa.Connection, name: str) -> int:
         database.on_change(name)
 
     after_commit(connection, note)
-    statement = insert(connection, counters).values(name=name, value=1)
-    statement = statement.on_conflict_do_update(index_elements=["name"], set_={"value": counters.c.value + 1})
-    return connection.execute(statement.returning(counters.c.value)).scalar_one()
+    return connection.execute(_ADVANCE, {"name": name}).scalar_one()
 
 
 def current(connection: sa.Connection, name: str) -> int:
@@ -45,7 +47,7 @@ def current(connection: sa.Connection, name: str) -> int:
 
 def several(connection: sa.Connection, *names: str) -> list[int]:
     """The present value of each, in one query."""
-    rows = connection.execute(counters.select().where(counters.c.name.in_(names)))
+    rows = connection.execute(_VALUES, {"names": names})
     values = {row.name: row.value for row in rows}
     return [values.get(name, 0) for name in names]
 

@@ -5,6 +5,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
+# Keeps a query well under the number of parameters that either database allows.
+LOT = 1000
+
+
+def in_lots(names: Collection[str]) -> list[list[str]]:
+    """Sorted, and few enough at a time for one query."""
+    ordered = sorted(names)
+    return [ordered[first : first + LOT] for first in range(0, len(ordered), LOT)]
+
 
 def among(column: sa.ColumnElement[Any], allowed: Collection[str] | None) -> sa.ColumnElement[bool]:
     return sa.true() if allowed is None else column.in_([str(value) for value in allowed])

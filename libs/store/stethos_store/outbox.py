@@ -26,6 +26,7 @@ deliveries = sa.Table(
     sa.Column("output", sa.Text, primary_key=True),
     sa.Column("sequence", sa.BigInteger, nullable=False),
 )
+_DELIVERED = sa.select(deliveries.c.sequence).where(deliveries.c.output == sa.bindparam("output"))
 
 
 def add(
@@ -58,7 +59,7 @@ def last_sequence(connection: sa.Connection) -> int:
 
 
 def delivered(connection: sa.Connection, output: str) -> int | None:
-    return connection.scalar(sa.select(deliveries.c.sequence).where(deliveries.c.output == output))
+    return connection.scalar(_DELIVERED, {"output": output})
 
 
 def backlog(connection: sa.Connection, output: str) -> int:

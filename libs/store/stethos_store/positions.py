@@ -15,10 +15,11 @@ positions = sa.Table(
     sa.Column("key", sa.Text, primary_key=True),
     sa.Column("value", Document(Any), nullable=False),
 )
+_OF_SOURCE = positions.select().where(positions.c.source == sa.bindparam("source"))
 
 
 def load(connection: sa.Connection, source: str) -> dict[str, Any]:
-    rows = connection.execute(positions.select().where(positions.c.source == source))
+    rows = connection.execute(_OF_SOURCE, {"source": source})
     return {row.key: row.value for row in rows}
 
 

@@ -49,6 +49,10 @@ replaced_models = sa.Table(
     sa.Column("version", sa.Text),
     sa.Index(None, "asset", "sensor"),
 )
+_ONCE_REMOVED = sa.select(*sensors.c["asset", "sensor", "valid_from"]).where(
+    sensors.c.valid_from.is_not(None)
+)
+_ONCE_REMOVED_OF_ASSETS = _ONCE_REMOVED.where(sensors.c.asset.in_(sa.bindparam("assets")))
 
 
 class Sensor(NamedTuple):
@@ -107,16 +111,18 @@ def _set_sensors(connection: sa.Connection, asset_id: str, limits_s: Mapping[str
 
 def valid_from(connection: sa.Connection, only: Collection[str] | None) -> dict[tuple[str, str], int]:
     """By asset and sensor, for the names that were once removed."""
-    query = sensors.select().where(sensors.c.valid_from.is_not(None), among(sensors.c.asset, only))
-    return {(row.asset, row.sensor): row.valid_from for row in connection.execute(query)}
+    query = _ONCE_REMOVED if only is None else _ONCE_REMOVED_OF_ASSETS
+    rows = connection.execute(query, {"assets": list(only or ())})
+    return {(asset, sensor): from_us for asset, sensor, from_us in rows}
 
 
-def outdated_latest(connection: sa.Connection) -> list[sa.Row[Any]]:
+def outdated_latest(connection: sa.Connection, only: Collection[str]) -> list[sa.Row[Any]]:
     """The `latest` rows that a removed sensor's last messages wrote after its removal."""
     latest = history.latest.c
     query = sa.select(history.latest, sensors.c.relearn_count, sensors.c.valid_from).where(
         sensors.c.asset == latest.asset, sensors.c.sensor == latest.sensor, sensors.c.valid_from.is_not(None)
     )
+    query = query.where(among(sensors.c.asset, only))
 
     def came_before_removal(row: sa.Row[Any]) -> bool:
         moment: dict[str, Any] = {"sensor": row.sensor, "start_us": row.time, "end_us": row.time + 1}

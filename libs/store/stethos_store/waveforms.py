@@ -29,6 +29,11 @@ waveforms = sa.Table(
     sa.Column("origin", Document(Origin)),
     sa.Column("window", sa.LargeBinary),
 )
+_PENDING = (
+    sa.select(*waveforms.c["asset", "sensor", "time", "reason", "origin"])
+    .where(waveforms.c.size_bytes.is_(None))
+    .order_by(waveforms.c.reason.desc())
+)
 
 
 def _at(asset: str, sensor: str, time_us: int) -> sa.ColumnElement[bool]:
@@ -83,11 +88,7 @@ def request(connection: sa.Connection, keeps: Sequence[Keep]) -> None:
 
 def pending(connection: sa.Connection, limit: int | None = None) -> list[Keep]:
     """Alarm evidence first."""
-    table = waveforms.c
-    query = sa.select(table.asset, table.sensor, table.time, table.reason, table.origin)
-    rows = connection.execute(
-        query.where(table.size_bytes.is_(None)).order_by(table.reason.desc()).limit(limit)
-    )
+    rows = connection.execute(_PENDING if limit is None else _PENDING.limit(limit))
     return [
         Keep(
             asset=row.asset, sensor=row.sensor, time_us=row.time, reason=Reason(row.reason), origin=row.origin

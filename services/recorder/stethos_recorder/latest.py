@@ -1,6 +1,7 @@
 """A sensor's latest row. Telemetry tags may come in separate messages, so each keeps its own latest."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -21,6 +22,7 @@ OVERDUE_US, OVERDUE_GAPS = DAY_US, 2
 FORGOTTEN_US = 45 * DAY_US
 # A sensor takes the first of these states that any of its tags has.
 _STATES = (State.SENSOR_FAULT, State.LEARNING, State.ASSESSED, State.STOPPED)
+_outcome = attrgetter("check", "channel", "outcome")
 
 
 def is_current(shown: Latest | None, assessment: Assessment) -> bool:
@@ -83,7 +85,7 @@ def is_news(shown: Latest, latest: Latest) -> bool:
         or latest.relearn_count != shown.relearn_count
         or (shown.state, shown.severity) != (latest.state, latest.severity)
         or abs((shown.health or 0) - (latest.health or 0)) >= HEALTH_STEP
-        or _outcomes(shown.checks) != _outcomes(latest.checks)
+        or _outcomes_differ(shown.checks, latest.checks)
         or any(_is_tag_news(shown.tags.get(name), tag) for name, tag in latest.tags.items())
     )
 
@@ -96,8 +98,9 @@ def _is_tag_news(shown: LatestTag | None, tag: LatestTag) -> bool:
     )
 
 
-def _outcomes(checks: Iterable[Check]) -> set[tuple[str, str | None, Outcome]]:
-    return {(each.check, each.channel, each.outcome) for each in checks}
+def _outcomes_differ(shown: Iterable[Check], latest: Iterable[Check]) -> bool:
+    before, now = list(map(_outcome, shown)), list(map(_outcome, latest))
+    return before != now and set(before) != set(now)
 
 
 def _tags(assessment: Assessment, before: Mapping[str, LatestTag]) -> dict[str, LatestTag]:

@@ -12,7 +12,7 @@ from stethos_common.assessments import Assessment
 from stethos_common.check_lists import for_history, not_checked
 from stethos_common.clock import SECOND_US, now_us
 from stethos_common.stages import AssetState, Classifiers, Stage
-from stethos_common.summaries import FINE_SPAN_US, Extremes, Latest, Rollup, extremes_of, merge
+from stethos_common.summaries import FINE_SPAN_US, Extremes, Latest, Rollup, extremes_of, widened
 from stethos_recorder import latest
 from stethos_runtime import metrics
 from stethos_runtime.notices import ASSESSMENTS, Notices
@@ -47,17 +47,17 @@ def sink(platform: Platform) -> Sink[Record]:
 def record(assessment: Assessment, state: AssetState) -> list[Record]:
     records: list[Record] = [assessment]
     key = f"open/{assessment.sensor}"
-    start_us, extremes = assessment.time_us // FINE_SPAN_US * FINE_SPAN_US, extremes_of(assessment)
+    start_us = assessment.time_us // FINE_SPAN_US * FINE_SPAN_US
     span = state.get(key, _Open)
     closed = None
     # A span that a wrong clock opened must not keep those of the right one from opening.
     if span is None or start_us > span.start_us or (start_us < span.start_us and not assessment.late):
         closed = span
-        state.put(key, _Open(start_us, extremes, assessment.relearn_count))
+        state.put(key, _Open(start_us, extremes_of(assessment), assessment.relearn_count))
     elif start_us < span.start_us:
-        records.append(_rollup(assessment, _Open(start_us, extremes)))
-    elif (widened := merge(span.extremes, extremes)) != span.extremes:
-        state.put(key, replace(span, extremes=widened))
+        records.append(_rollup(assessment, _Open(start_us, extremes_of(assessment))))
+    elif (extremes := widened(span.extremes, assessment)) is not span.extremes:
+        state.put(key, replace(span, extremes=extremes))
     if closed:
         records.append(_rollup(assessment, closed))
     is_trend = (

@@ -222,7 +222,8 @@ class KafkaRunner:
         await self._send_dead_letters(letters)
 
         with_checkpoint = outputs if is_once else ()
-        if with_checkpoint or (self._unsaved and time.monotonic() >= self._checkpoint_due):
+        is_due = time.monotonic() >= self._checkpoint_due or self._worker.is_overfull
+        if with_checkpoint or (self._unsaved and is_due):
             await asyncio.to_thread(self._checkpoint, with_checkpoint)
             await self._send_dead_letters(self._worker.take_dead_letters())
             # Kafka's own offsets are for lag-based scaling, dashboards and deleting what was read.
@@ -257,9 +258,9 @@ class KafkaRunner:
 
     def _checkpoint(self, outputs: Sequence[Any]) -> None:
         with self._database.write() as connection:
-            for _, held in sorted(self._partitions.items()):
+            for held in self._partitions.values():
                 held.claim = held.claim._replace(next_offset=held.assembler.resume_offset(held.next_offset))
-                checkpoints.save_offset(connection, held.claim)
+            checkpoints.save_offset(connection, *(held.claim for held in self._partitions.values()))
             self._worker.write(connection, outputs)
             self._worker.save(connection)
             if self._has_succeeded:
@@ -283,10 +284,8 @@ class KafkaRunner:
             name = self._node.name
             with self._database.write() as connection:
                 claims = [checkpoints.claim(connection, name, *partition) for partition in assigned]
-                if self._worker.stage.tick:
-                    mine = {partition.partition for partition in assigned}
-                    waiting = checkpoints.assets_with_state(connection, name)
-                    self._worker.load(connection, {a for a in waiting if partition_of(a, in_use) in mine})
+                mine = {partition.partition for partition in assigned}
+                self._worker.resume(connection, lambda asset: partition_of(asset, in_use) in mine)
                 return claims
 
         claims = await asyncio.to_thread(claim_all)

@@ -14,7 +14,7 @@ from stethos_runtime.settings import Settings
 from stethos_store import announcements, audit, links
 
 SEND_TIMEOUT_S = 25
-TESTS_POLL_S = 0.5
+TESTS_POLL_S = 1.0
 
 
 class Outlet:
