@@ -106,6 +106,6 @@ def test_dates_are_read_by_column_as_by_cell(tmp_path, monkeypatch):
 
 def test_rows_that_were_taken_count_towards_the_limit(numbers, tmp_path):
     far = '<row r="9000000">' + "".join(f'<c r="{column}9000000"><v>1</v></c>' for column in "BCD")
-    path = changed(numbers, tmp_path / "a.xlsx", "</sheetData>", far + r'</row><row r="9000001"/>\g<0>')
+    path = changed(numbers, tmp_path / "a.xlsx", "</sheetData>", far + r"</row>\g<0>")
     with pytest.raises(TooLarge, match="limit of 10000000 cells"):
         contents(path)

@@ -21,7 +21,7 @@ from stethos_files.failures import listing
 from stethos_files.layouts import SAMPLE_ROWS, Layout, find_layout
 from stethos_files.omissions import Omissions
 from stethos_files.options import ReadOptions
-from stethos_files.readers.excel_numbers import NO_ROWS, column_number, split_workbook
+from stethos_files.readers.excel_numbers import NO_ROWS, NumberRows, column_number, split_workbook
 from stethos_files.rows import RowParser
 from stethos_files.tables import Batch, Table, batch_rows, check_loaded
 
@@ -41,14 +41,15 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
     with split_workbook(path) as (rest, taken):
         _check_span(rest)
         with CalamineWorkbook.from_path(rest) as workbook:
-            sheet = _choose_sheet(workbook, options.sheet)
-    rows, numbers = sheet.total_height + 1, taken.get(sheet.name, NO_ROWS)
-    first_column = sheet.start[1] if sheet.start else 0
+            sheet = _choose_sheet(workbook, options.sheet, taken)
+    numbers = taken.get(sheet.name, NO_ROWS)
+    rows, (_, first_column) = max(sheet.total_height + 1, numbers.stop), sheet.start or (0, 0)
     number_positions = [column - first_column for column in numbers.columns]
 
     def whole_rows(remaining: Iterator[list[Any]], start: int, stop: int) -> list[list[Any]]:
         """calamine's next rows, with the numbers that were taken from them put back."""
         block, among = list(islice(remaining, stop - start)), numbers.between(start, stop)
+        block += ([""] * sheet.width for _ in range(start + len(block), min(stop, rows)))
         for position, values in zip(number_positions, among.values.tolist(), strict=True):
             for row, value in zip((among.rows - start).tolist(), values, strict=True):
                 block[row][position] = value
@@ -115,7 +116,9 @@ def _are(cells: Sequence[Any], *types: type) -> bool:
     return set(map(type, cells)).issubset(types)
 
 
-def _choose_sheet(workbook: CalamineWorkbook, name: str | None) -> CalamineSheet:
+def _choose_sheet(
+    workbook: CalamineWorkbook, name: str | None, taken: dict[str, NumberRows]
+) -> CalamineSheet:
     if name and name not in workbook.sheet_names:
         raise BadInput(f"it has no sheet {name!r}: its sheets are {listing(workbook.sheet_names)}")
     names = [
@@ -124,11 +127,15 @@ def _choose_sheet(workbook: CalamineWorkbook, name: str | None) -> CalamineSheet
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
     loaded = (workbook.get_sheet_by_name(one, load_merged_cells=False) for one in ([name] if name else names))
-    sheets = [sheet for sheet in loaded if sheet.height]
-    if not sheets:
+    heights = [
+        (sheet, max(sheet.height, taken.get(sheet.name, NO_ROWS).stop - sheet.start[0]))
+        for sheet in loaded
+        if sheet.start
+    ]
+    if not heights:
         raise BadInput("the file is empty")
-    longest = max(sheet.height for sheet in sheets)
-    sheets = [sheet for sheet in sheets if sheet.height > _SHARE_OF_A_DATA_SHEET * longest]
+    longest = max(height for _, height in heights)
+    sheets = [sheet for sheet, height in heights if height > _SHARE_OF_A_DATA_SHEET * longest]
     if len(sheets) > 1:
         raise BadInput(
             f"it has several sheets of data ({listing([sheet.name for sheet in sheets])}): pass --sheet"

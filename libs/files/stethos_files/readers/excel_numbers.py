@@ -24,11 +24,11 @@ _LONGEST_PART_BYTES = 2**22
 # These two bound the length of the pattern.
 _MOST_COLUMNS, _MOST_STYLES = 256, 64
 # A row without a number counts on from the one before, which must therefore stay.
-_ROW = rb'<row r="([1-9]\d{0,7}+)"[^<>]*+>%b</row>(?=<row r=")'
+_ROW = rb'<row r="([1-9]\d{0,7}+)"[^<>]*+>%b</row>(?=<row r="|</sheetData>)'
 # The column's letters and the styles go in. An empty alternative is matched faster than a `?`.
 _CELL = rb'<c r="%b\1"(?:%b)(?: t="n"|)>(?:|<f[^<>]*/>|<f[^<>]*+>[^<]*+</f>)<v>([^<]++)</v></c>'
-# Stands for the rows that were taken, so that the sheet ends where it did.
-_PLACEHOLDER = b'<row r="%d"><c r="%b%d"><v>0</v></c></row>'
+# An empty cell takes no room in calamine, and keeps the address that the limit on cells is judged by.
+_PLACEHOLDER = b'<row r="%d"><c r="%b%d"/></row>'
 # ECMA-376 part 1, 18.8.30. Any other format may make a date of the number.
 _NUMBER_FORMAT_IDS = {str(number) for number in (*range(12), *range(37, 41), 48)}
 _NUMBER_FORMAT = re.compile(r"General|[0#.,%]+(E[-+]0+)?")
@@ -42,6 +42,10 @@ class NumberRows:
     values: np.ndarray
     """(columns, rows)"""
 
+    @property
+    def stop(self) -> int:
+        return int(self.rows[-1]) + 1 if len(self.rows) else 0
+
     def between(self, start: int, stop: int) -> "NumberRows":
         span = slice(*np.searchsorted(self.rows, (start, stop)))
         return NumberRows(self.rows[span], self.columns, self.values[:, span])
@@ -52,7 +56,7 @@ NO_ROWS = NumberRows(np.empty(0, int), [], np.empty((0, 0)))
 
 @contextmanager
 def split_workbook(path: Path) -> Iterator[tuple[Path, dict[str, NumberRows]]]:
-    """The workbook that is left, whose sheets span what they did, and the rows taken from each sheet."""
+    """The workbook that is left, and the rows taken from each sheet."""
     with ZipFile(path) as archive:
         entries, styles = _long_sheets(archive), _number_styles(archive)
         letters = {entry: _usual_columns(archive, entry, styles) for entry in set(entries.values())}
