@@ -140,7 +140,7 @@ def _take_rows(source: IO[bytes], target: IO[bytes], letters: tuple[bytes, ...],
             last_line = int(numbers[-1, 0])
             text = others.pop()
             target.write(b"".join(others) + _PLACEHOLDER % (last_line, letters[0], last_line))
-        cut = text.rfind(b"<row ", -_PIECE_BYTES)
+        cut = text.rfind(b'<row r="', -_PIECE_BYTES)
         text, unfinished = (text, b"") if cut < 0 else (text[:cut], text[cut:])
         target.write(text)
     target.write(unfinished)
