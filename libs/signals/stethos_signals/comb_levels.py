@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from stethos_common.combs import (
-    ACCELERATION_KINDS,
     GEAR_KINDS,
     NOISE_BANDS_HZ,
     CombKind,
@@ -20,7 +19,7 @@ from stethos_common.profiles import Profile
 from stethos_common.units import Quantity
 from stethos_signals.indicators import acceleration_weights, velocity_weights
 from stethos_signals.lines import WANDER, band_sums, clear_lines
-from stethos_signals.mesh import MeshLines, comb_power, find_meshes, summed_lines
+from stethos_signals.mesh import MeshLines, comb_powers, find_meshes
 from stethos_signals.spectrum import Spectrum
 from stethos_signals.tooth_blows import residual, time_blows
 
@@ -89,10 +88,10 @@ def measure_combs(
     _add_lines(channels, scaled, table, turns)
     if table.of(CombKind.MESH):
         meshes = find_meshes(spectrum, table, turns=turns, is_speed_found=is_speed_found)
-        for mesh in meshes:
-            _add_mesh(channels, scaled, mesh, is_indicated=bool(profile.gear) and mesh is meshes[0])
+        if meshes:
+            _add_meshes(channels, scaled, meshes, is_indicated=bool(profile.gear))
         if meshes and not is_speed_found:
-            shaft_hz = meshes[0].turns * spectrum.resolution_hz
+            shaft_hz = meshes.turns * spectrum.resolution_hz
         _add_blows(channels, scaled, table, meshes, shaft_hz)
     if profile.gear and profile.gear.kind == "strain_wave":
         _add_wave_indicators(channels, scaled, table, turns)
@@ -179,16 +178,17 @@ def _add_lines(channels: list[CombLevels], scaled: _Scaled, table: CombTable, tu
         channel.lines = own_lines
 
 
-def _add_mesh(channels: list[CombLevels], scaled: _Scaled, mesh: MeshLines, *, is_indicated: bool) -> None:
-    in_g, in_mm_s = scaled.to_acceleration[:, mesh.places], scaled.to_velocity[:, mesh.places]
-    for comb, positions in mesh.plan.combs:
-        weights = (in_g if comb.kind in ACCELERATION_KINDS else in_mm_s)[:, positions]
-        level = comb_power(comb, mesh.power[:, positions] * weights)
-        floor = (mesh.floor[:, positions] * weights).sum(axis=1)
-        for channel, both in zip(channels, scaled.rms(np.array([level, floor]).T), strict=True):
-            channel.levels[comb.name], channel.floors[comb.name] = both
+def _add_meshes(
+    channels: list[CombLevels], scaled: _Scaled, meshes: MeshLines, *, is_indicated: bool
+) -> None:
+    names = [comb.name for comb in meshes.plan.combs]
+    powers = comb_powers(meshes, scaled.to_acceleration, scaled.to_velocity)
+    for channel, levels, floors in zip(channels, *map(scaled.rms, powers), strict=True):
+        channel.levels.update(zip(names, levels, strict=True))
+        channel.floors.update(zip(names, floors, strict=True))
     if is_indicated:
-        _add_gear_indicators(channels, scaled, *summed_lines(mesh, mesh.power * in_g))
+        rms = np.sqrt(meshes.power * scaled.to_acceleration.take(meshes.places, axis=1))
+        _add_gear_indicators(channels, scaled, *(rms @ meshes.plan.indicated).T)
 
 
 def _add_wave_indicators(channels: list[CombLevels], scaled: _Scaled, table: CombTable, turns: float) -> None:
@@ -209,14 +209,14 @@ def _add_gear_indicators(
 
 
 def _add_blows(
-    channels: list[CombLevels], scaled: _Scaled, table: CombTable, meshes: list[MeshLines], shaft_hz: float
+    channels: list[CombLevels], scaled: _Scaled, table: CombTable, meshes: MeshLines | None, shaft_hz: float
 ) -> None:
     if not (teeth := table.of(CombKind.BLOWS)) or not scaled.spectrum.coefficients.size:
         return
-    left = residual(scaled.spectrum, scaled.to_acceleration, meshes, teeth)
-    for channel, heights, scale in zip(channels, left.heights, scaled.scales.tolist(), strict=True):
-        for comb in teeth:
-            hz, tolerance = comb.source.hz(shaft_hz), comb.source.tolerance
-            if timed := time_blows(heights, left.cell_s, hz=hz, tolerance=tolerance):
+    left = residual(scaled.spectrum, scaled.to_acceleration, meshes)
+    for comb in teeth:
+        blows = time_blows(left, hz=comb.source.hz(shaft_hz), tolerance=comb.source.tolerance)
+        for channel, timed, scale in zip(channels, blows, scaled.scales.tolist(), strict=True):
+            if timed:
                 channel.levels[comb.name] = scale * timed[0] + FAINTEST_LEVEL
                 channel.blows[comb.name] = timed[1]

@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stethos_common.combs import GEAR_KINDS, MESH_HARMONICS, SIDES, Comb, CombKind, CombTable
+from stethos_common.combs import (
+    ACCELERATION_KINDS,
+    GEAR_KINDS,
+    MESH_HARMONICS,
+    SIDES,
+    Comb,
+    CombKind,
+    CombTable,
+)
 from stethos_common.forcing import Source
 from stethos_common.profiles import Gear
 from stethos_signals.lines import FLOOR_BLOCK_BINS, WANDER, band_sums
@@ -36,12 +44,34 @@ def mesh_order(gear: Gear) -> float:
     return (gear.teeth or 0) * (1 - 1 / gear.ratio if gear.kind == "rv" and gear.ratio else 1)
 
 
-class MeshLines(NamedTuple):
-    """One mesh in one window. The arrays of power have shape (channels, lines), in the spectrum's scale."""
+class MeshPlan(NamedTuple):
+    """The lines of all a train's meshes in one table, since NumPy reads many as fast as few."""
 
-    plan: "MeshPlan"
+    orders: np.ndarray
+    meshes: np.ndarray
+    """Which mesh each line belongs to, rising from 0."""
+    nearest_orders: np.ndarray
+    """For each line, the least spacing of its mesh's sidebands."""
+    is_tone: np.ndarray
+    """False for a line that is made of a tooth's blows."""
+    indicated: np.ndarray
+    """Shape (lines, 2): 1 for those that the first mesh's indicator adds up, and its sidebands'."""
+    gearings: tuple[tuple[tuple[Source, ...], np.ndarray], ...]
+    """Meshes that share one speed, with the positions of their lines."""
+    combs: tuple[Comb, ...]
+    members: np.ndarray
+    """Shape (combs, most lines): the positions of each comb's lines, filled up with -1."""
+    is_in_g: np.ndarray
+    strays: np.ndarray
+    """For each comb, how many of its tallest lines count only as much as the next."""
+
+
+class MeshLines(NamedTuple):
+    """The meshes in one window. The arrays of power have shape (channels, lines), in the spectrum's scale."""
+
+    plan: MeshPlan
     turns: float
-    """Of the sensor's shaft, as this mesh shows them."""
+    """Of the sensor's shaft, as the first mesh shows them."""
     places: np.ndarray
     """Each line's bin."""
     half_widths: np.ndarray
@@ -49,49 +79,29 @@ class MeshLines(NamedTuple):
     floor: np.ndarray
 
 
-class MeshPlan(NamedTuple):
-    source: Source
-    orders: np.ndarray
-    harmonics: np.ndarray
-    """Which of the mesh's each line belongs to."""
-    combs: tuple[tuple[Comb, np.ndarray], ...]
-    """Each with the positions of its lines."""
-    nearest_order: float
-    """The least spacing of its sidebands."""
-
-
 def find_meshes(
     spectrum: Spectrum, table: CombTable, *, turns: float, is_speed_found: bool
-) -> list[MeshLines]:
+) -> MeshLines | None:
     """Those that the sample rate reaches. `turns` are those of the sensor's shaft in the window."""
     bins = spectrum.power.shape[1]
     # Two digits, so that a wandering speed keeps its plan.
-    plans = _plans(table, float(f"{turns:.2g}"), bins)
-    if not plans:
-        return []
-    top = min(math.ceil(1.2 * turns * max(plan.orders.max() for plan in plans)) + FLOOR_BLOCK_BINS, bins)
+    plan = _plan(table, float(f"{turns:.2g}"), bins)
+    if plan is None:
+        return None
+    top = min(math.ceil(1.2 * turns * plan.orders.max()) + FLOOR_BLOCK_BINS, bins)
     power = spectrum.power[:, :top]
-    # The median of noise's power is this much under its mean.
-    floor = local_floor(power, block_bins=FLOOR_BLOCK_BINS) / math.log(2)
-    amplitude = np.sqrt(power.sum(axis=0))
-
-    def best_turns(geared: list[MeshPlan]) -> float:
-        error = min(_search_range(plan.source, turns, is_speed_found) for plan in geared)
-        return _best_turns(amplitude, np.concatenate([plan.orders for plan in geared]), turns, error)
-
-    # Meshes with no belt before them share one speed, so a quiet one cannot settle on a loud one's lines.
-    rigid = [plan for plan in plans if not plan.source.tolerance]
-    rigid_turns = best_turns(rigid) if rigid else turns
-    meshes = []
-    for plan in plans:
-        own_turns = best_turns([plan]) if plan.source.tolerance else rigid_turns
-        places = np.rint(plan.orders * own_turns).astype(np.intp).clip(1, top - 3)
-        widest = max(plan.nearest_order * own_turns / 3, 1)
-        half_widths = (WANDER * places).clip(1, widest).astype(np.intp)
-        lines = band_sums(power, places - half_widths, places + half_widths + 1)
-        noise = floor[:, places] * (2 * half_widths + 1)
-        meshes.append(MeshLines(plan, own_turns, places, half_widths, lines, noise))
-    return meshes
+    amplitude, own_turns = np.sqrt(power.sum(axis=0)), np.empty(len(plan.orders))
+    for meshes, lines in plan.gearings:
+        error = min(_search_range(mesh, turns, is_speed_found) for mesh in meshes)
+        own_turns[lines] = _best_turns(amplitude, plan.orders[lines], turns, error)
+    places = np.minimum(np.maximum(np.rint(plan.orders * own_turns), 1), top - 3).astype(np.intp)
+    half_widths = np.maximum(np.minimum(WANDER * places, plan.nearest_orders * own_turns / 3), 1).astype(
+        np.intp
+    )
+    lines = band_sums(power, places - half_widths, places + half_widths + 1)
+    # The median of noise's power is ln 2 of its mean.
+    noise = local_floor(power, block_bins=FLOOR_BLOCK_BINS)[:, places] * ((2 * half_widths + 1) / math.log(2))
+    return MeshLines(plan, float(own_turns[0]), places, half_widths, lines, noise)
 
 
 def _search_range(mesh: Source, turns: float, is_speed_found: bool) -> float:
@@ -130,10 +140,12 @@ _order = operator.attrgetter("order")
 
 
 @functools.lru_cache(maxsize=4096)
-def _plans(table: CombTable, turns: float, bins: int) -> tuple[MeshPlan, ...]:
+def _plan(table: CombTable, turns: float, bins: int) -> MeshPlan | None:
     """A sideband is left out where it falls on a source's own line, or could be another gear's."""
     apart, top_order = FEWEST_SPACING_BINS / turns, 0.95 * (bins - 4) / turns
     meshes = [each for each in table.of(CombKind.MESH) if 2 * apart < each.source.order < top_order]
+    if not meshes:
+        return None
     lines: dict[str, list[tuple[float, float]]] = {
         mesh.name: [(k * mesh.source.order, k) for k in MESH_HARMONICS if k * mesh.source.order < top_order]
         for mesh in meshes
@@ -163,38 +175,65 @@ def _plans(table: CombTable, turns: float, bins: int) -> tuple[MeshPlan, ...]:
         is_free = bisect.bisect(taken, low) == bisect.bisect(taken, high)
         if is_free and 1 < place.order < top_order and not any(map(place.gives_way_to, near)):
             lines.setdefault(place.comb.name, []).append((place.order, place.harmonic))
-    by_source: dict[Source, list[Comb]] = {mesh.source: [] for mesh in meshes}
-    for comb in table.combs:
-        if comb.kind in GEAR_KINDS and comb.source in by_source:
-            by_source[comb.source].append(comb)
-    return tuple(_plan(source, combs, lines) for source, combs in by_source.items())
+    return _tabled(table, [mesh.source for mesh in meshes], lines)
 
 
-def _plan(source: Source, combs: list[Comb], lines: dict[str, list[tuple[float, float]]]) -> MeshPlan:
-    listed: list[tuple[float, float]] = []
-    positions = []
-    for comb in combs:
-        if own := lines.get(comb.name):
-            positions.append((comb, np.arange(len(listed), len(listed) + len(own))))
-            listed += own
-    orders, harmonics = np.array(listed).T
-    positions += [(c, np.flatnonzero(harmonics == 1)) for c in combs if c.kind is CombKind.MESH_VELOCITY]
-    nearest = min((comb.spacing.order for comb, _ in positions if comb.spacing), default=source.order)
-    return MeshPlan(source, orders, harmonics, tuple(positions), nearest)
+def _tabled(table: CombTable, meshes: list[Source], lines: dict[str, list[tuple[float, float]]]) -> MeshPlan:
+    """`lines` has each comb's orders, each with its harmonic of the mesh."""
+    # A turning sun's tooth meets every planet, so its sidebands reach from one harmonic of the mesh to the
+    # next. They are its blows.
+    teeth = (each.source for each in table.of(CombKind.BLOWS))
+    suns = {tooth.order for tooth in teeth if tooth.part == "sun" and tooth.sidebands}
+    rows: list[tuple[float, int, float, bool, tuple[bool, bool]]] = []
+    members: dict[Comb, list[int]] = {}
+    for number, mesh in enumerate(meshes):
+        combs = [each for each in table.combs if each.kind in GEAR_KINDS and each.source == mesh]
+        listed = [each for each in combs if each.name in lines]
+        nearest = min((each.spacing.order for each in listed if each.spacing), default=mesh.order)
+        around_first: list[int] = []
+        for comb in listed:
+            for order, harmonic in lines[comb.name]:
+                members.setdefault(comb, []).append(len(rows))
+                around_first += [len(rows)] * (harmonic == 1)
+                is_indicated = number == 0 and harmonic <= INDICATED_HARMONICS
+                is_tone = not (comb.spacing and comb.spacing.order in suns)
+                indicated = is_indicated and not comb.spacing, is_indicated and bool(comb.spacing)
+                rows.append((order, number, nearest, is_tone, indicated))
+        members |= {each: around_first for each in combs if each.kind is CombKind.MESH_VELOCITY}
+    orders, numbers, nearest_orders, are_tones, are_indicated = map(np.array, zip(*rows, strict=True))
+    # Meshes with no belt before them share one speed, so a quiet one cannot settle on a loud one's lines.
+    geared: dict[int | None, list[int]] = {}
+    for number, mesh in enumerate(meshes):
+        geared.setdefault(number if mesh.tolerance else None, []).append(number)
+    most = max(map(len, members.values()))
+    return MeshPlan(
+        orders,
+        numbers,
+        nearest_orders,
+        are_tones,
+        are_indicated.astype(np.float32),
+        tuple(
+            (tuple(meshes[each] for each in own), np.flatnonzero(np.isin(numbers, own)))
+            for own in geared.values()
+        ),
+        tuple(members),
+        np.array([own + [-1] * (most - len(own)) for own in members.values()]),
+        np.array([[comb.kind in ACCELERATION_KINDS] for comb in members]),
+        # A stray line or two are no family of sidebands.
+        np.array(
+            [min(len(own) // 3, MOST_STRAY_LINES) if comb.spacing else 0 for comb, own in members.items()]
+        ),
+    )
 
 
-def comb_power(comb: Comb, power: np.ndarray) -> np.ndarray:
-    """Of each channel, from the comb's lines. A stray line or two are no family of sidebands, so the
-    tallest third of those, two at most, count only as much as the next."""
-    if comb.kind is CombKind.SIDEBANDS:
-        strays = min(power.shape[1] // 3, MOST_STRAY_LINES)
-        power = np.minimum(power, np.sort(power)[:, -1 - strays, None])
-    return power.sum(axis=1)
-
-
-def summed_lines(mesh: MeshLines, power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each channel, the sum of the RMS of the mesh's lines, and that of its sidebands."""
-    rms = np.sqrt(power) * (mesh.plan.harmonics <= INDICATED_HARMONICS)
-    centres = next(positions for comb, positions in mesh.plan.combs if comb.kind is CombKind.MESH)
-    level = rms[:, centres].sum(axis=1)
-    return level, rms.sum(axis=1) - level
+def comb_powers(
+    lines: MeshLines, to_acceleration: np.ndarray, to_velocity: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each comb's power in its own quantity, and the part that is noise. Both have shape (channels, combs)."""
+    plan = lines.plan
+    places = lines.places[plan.members]
+    weights = np.where(plan.is_in_g, to_acceleration.take(places, axis=1), to_velocity.take(places, axis=1))
+    weights *= plan.members >= 0
+    ranked = np.sort(lines.power.take(plan.members, axis=1) * weights)
+    tallest = ranked[:, np.arange(len(plan.combs)), -1 - plan.strays, None]
+    return np.minimum(ranked, tallest).sum(axis=2), np.vecdot(lines.floor.take(plan.members, axis=1), weights)

@@ -45,12 +45,11 @@ def find_peaks(
     carriers_db: np.ndarray | None = None,
     *,
     resolution_hz: float,
-    first_bin: int = 0,
 ) -> list[np.ndarray]:
     """The lines of each group of Hann-tapered spectra, by rising frequency: a row for each field of `Peak`.
 
     The arrays have shape (groups, views, bins). Each line is read in the view where it stands highest.
-    `carriers_db` has shape (groups, views). `first_bin` is where a slice of a longer spectrum starts.
+    `carriers_db` has shape (groups, views).
     """
     height = amplitude / floor
     best = height.max(axis=1)
@@ -61,22 +60,22 @@ def find_peaks(
     views = height[groups, :, bins].argmax(axis=1)
     below, at, above = amplitude[groups, views, bins + _LINE]
     # Exact for a lone tone under a Hann taper.
-    offset = (2 * (above - below) / (below + 2 * at + above)).clip(-0.6, 0.6)
+    offset = np.minimum(np.maximum(2 * (above - below) / (below + 2 * at + above), -0.6), 0.6)
     straddle = 1 + 0.72 * offset**2
     lines = np.empty((4, len(bins)))
-    lines[0] = (first_bin + bins + offset) * resolution_hz
+    lines[0] = (bins + offset) * resolution_hz
     lines[1] = 20 * np.log10(best[groups, bins] * straddle)
     lines[2] = amplitude[groups, :, bins].max(axis=1) * straddle
     lines[3] = 0 if carriers_db is None else carriers_db[groups, views]
     ends = groups.searchsorted(np.arange(len(best) + 1)).tolist()
-    return [_highest(lines[:, start:stop]) for start, stop in itertools.pairwise(ends)]
+    return [lines[:, start:stop] for start, stop in itertools.pairwise(ends)]
 
 
 def as_peaks(lines: np.ndarray) -> tuple[Peak, ...]:
     return tuple(map(Peak, *lines.tolist()))
 
 
-def _highest(lines: np.ndarray) -> np.ndarray:
+def highest(lines: np.ndarray) -> np.ndarray:
     heights_db = lines[1]
     if len(heights_db) <= MOST_PEAKS:
         return lines

@@ -1,6 +1,7 @@
 """The shaft's true speed, read from the lines that it leaves in the spectrum and the envelope."""
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
@@ -10,7 +11,7 @@ import numpy as np
 from stethos_common.features import Features
 from stethos_common.forcing import Source, SourceKind, forcing_frequencies
 from stethos_common.profiles import Profile
-from stethos_signals.peaks import find_peaks, local_floor
+from stethos_signals.peaks import find_peaks, highest, local_floor
 from stethos_signals.spectrum import TINY, Spectrum
 
 # A nameplate or set-point speed can be 7% off.
@@ -114,17 +115,18 @@ def is_speed_unknown(features: Features) -> bool:
     return is_unconfirmed and features.profile.supply == "drive"
 
 
-def spectrum_lines(spectrum: Spectrum, *, low_hz: float = 0.0, top_hz: float) -> np.ndarray:
-    """Lines up to `top_hz` as `find_peaks` gives them, each from the channel where it stands highest."""
-    first, last = (
-        FLOOR_BLOCK_BINS * math.ceil(hz / spectrum.resolution_hz / FLOOR_BLOCK_BINS)
-        for hz in (low_hz, top_hz)
-    )
-    amplitude = np.sqrt(spectrum.power[None, :, first:last])
-    if not amplitude.size:
-        return np.empty((4, 0))
+def spectrum_lines(spectrum: Spectrum, tops_hz: Sequence[float]) -> np.ndarray:
+    """Lines as `find_peaks` gives them, each from the channel where it stands highest.
+
+    The stretch up to each top keeps its own highest, so that a mesh's many sidebands crowd no shaft out.
+    """
+    block_hz = FLOOR_BLOCK_BINS * spectrum.resolution_hz
+    blocks = [math.ceil(hz / block_hz) for hz in tops_hz]
+    amplitude = np.sqrt(spectrum.power[None, :, : FLOOR_BLOCK_BINS * max(blocks)])
     floor = local_floor(amplitude, block_bins=FLOOR_BLOCK_BINS)
-    return find_peaks(amplitude, floor, resolution_hz=spectrum.resolution_hz, first_bin=first)[0]
+    [lines] = find_peaks(amplitude, floor, resolution_hz=spectrum.resolution_hz)
+    ends = lines[0].searchsorted([0, *(block_hz * each for each in sorted(blocks))]).tolist()
+    return np.concatenate([highest(lines[:, start:stop]) for start, stop in itertools.pairwise(ends)], axis=1)
 
 
 def find_speed_hz(
@@ -187,13 +189,12 @@ def _candidates(
 ) -> Candidates | None:
     (low_hz, high_hz), resolution_hz = range_hz, spectrum.resolution_hz
     top_hz = HARMONICS * high_hz
-    stretches = [spectrum_lines(spectrum, top_hz=top_hz)]
-    if train:
-        # Each stretch keeps its own highest lines, so that a mesh's many sidebands crowd no shaft out.
-        stretches.append(spectrum_lines(spectrum, low_hz=top_hz, top_hz=train.orders[-1] * high_hz))
-    lines = np.concatenate([*stretches, *(each[:, each[0] < top_hz] for each in envelope_peaks)], axis=1)
-    hz, heights_db = lines[:2]
-    is_envelope = np.arange(len(hz)) >= sum(each.shape[1] for each in stretches)
+    plain = spectrum_lines(
+        spectrum, (top_hz, max(top_hz, train.orders[-1] * high_hz)) if train else (top_hz,)
+    )
+    slow = (each[:2, : each[0].searchsorted(top_hz)] for each in envelope_peaks)
+    hz, heights_db = np.concatenate([plain[:2], *slow], axis=1)
+    is_envelope = np.arange(len(hz)) >= plain.shape[1]
     # The mains modulates an envelope twice in each of its cycles.
     votes = _votes(heights_db, np.where(is_envelope, hz / 2, hz), resolution_hz)
     votes[is_envelope] *= ENVELOPE_VOTE / max(len(envelope_peaks), 1)
@@ -221,7 +222,7 @@ def _candidates(
 def _fits(hz: np.ndarray, errors_hz: np.ndarray, speeds_hz: np.ndarray, train: TrainLines | None) -> _Fits:
     """Each line takes a harmonic of the shaft, or else the train's order that it fits better."""
     ratios = hz / speeds_hz
-    orders = np.rint(ratios).clip(1, HARMONICS)
+    orders = np.minimum(np.maximum(np.rint(ratios), 1), HARMONICS)
     misses = (hz - orders * speeds_hz) / errors_hz
     is_near = np.abs(misses) < WIDEST_MISS
     if train:

@@ -4,12 +4,11 @@ They are timed in the waveform, since a slow gear strikes too seldom in a window
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from stethos_common.combs import Comb
 from stethos_common.features import ToothBlows
 from stethos_signals.mesh import MeshLines
 from stethos_signals.spectrum import TINY, Spectrum, fast_length_above, fast_rows
@@ -28,14 +27,17 @@ HEIGHT_QUANTILE = 0.75
 
 
 class Residual(NamedTuple):
-    heights: np.ndarray
-    """The envelope's peak in each cell of time, shape (channels, cells)."""
+    """The envelope's peak in each cell of time, for each channel."""
+
+    stretches: np.ndarray
+    """Shape (channels, starts, cells): the heights from each cell on, the first of them `cells` before the
+    window. Outside the window they are 0."""
+    hardest: np.ndarray
+    """Each channel's tallest cell."""
     cell_s: float
 
 
-def residual(
-    spectrum: Spectrum, weights: np.ndarray, meshes: Sequence[MeshLines], teeth: Sequence[Comb]
-) -> Residual:
+def residual(spectrum: Spectrum, weights: np.ndarray, meshes: MeshLines | None) -> Residual:
     """`weights` turn power into the square of acceleration."""
     bins = spectrum.power.shape[1]
     first = min(round(LOWEST_RINGING_HZ / spectrum.resolution_hz), bins // 4)
@@ -43,9 +45,8 @@ def residual(
     band: np.ndarray = np.zeros((fast_rows(rows), length), np.complex64)
     kept = band[:rows, : bins - first]
     np.multiply(spectrum.coefficients[:, first:], np.sqrt(weights[:, first:]), out=kept)
-    for mesh in meshes:
-        reach = 2 * int(mesh.half_widths.max())
-        tones = (_tones(mesh, teeth)[:, None] + np.arange(-reach, reach + 1)).ravel()
+    if meshes:
+        tones = _tones(meshes)
         kept[:, tones[(first <= tones) & (tones < bins)] - first] = 0
     envelope = np.abs(np.fft.ifft(band, out=band)[:rows])
     step = max(round(CELL_S * length * spectrum.resolution_hz), 1)
@@ -53,37 +54,43 @@ def residual(
     heights = envelope[:, : cells * step : step].copy()
     for offset in range(1, step):
         np.maximum(heights, envelope[:, offset : cells * step : step], out=heights)
-    return Residual(heights * (2 * length), step / length / spectrum.resolution_hz)
+    padded = np.zeros((rows, 4 * cells), np.float32)
+    np.multiply(heights, 2 * length, out=padded[:, cells : 2 * cells])
+    cell_s = step / length / spectrum.resolution_hz
+    return Residual(sliding_window_view(padded, cells, axis=1), heights.argmax(axis=1), cell_s)
 
 
-def _tones(mesh: MeshLines, teeth: Sequence[Comb]) -> np.ndarray:
-    """The bins of a mesh and its sidebands, but for those that a turning sun's tooth spaces.
+def _tones(meshes: MeshLines) -> np.ndarray:
+    """The bins of the meshes and their sidebands, as wide as the widest line of each mesh makes them."""
+    plan = meshes.plan
+    reaches = np.zeros(plan.meshes[-1] + 1, np.intp)
+    np.maximum.at(reaches, plan.meshes, 2 * meshes.half_widths)
+    offsets = np.arange(-reaches.max(), reaches.max() + 1)
+    is_taken = (np.abs(offsets) <= reaches[plan.meshes, None]) & plan.is_tone[:, None]
+    return (meshes.places[:, None] + offsets)[is_taken]
 
-    That tooth meets every planet, so its sidebands reach from one harmonic of the mesh to the next. They are
-    its blows, and little would be left without them.
-    """
-    suns = {each.source.order for each in teeth if each.source.part == "sun" and each.source.sidebands}
-    blows = [at for comb, own in mesh.plan.combs if comb.spacing and comb.spacing.order in suns for at in own]
-    return np.delete(mesh.places, blows) if blows else mesh.places
+
+def time_blows(left: Residual, *, hz: float, tolerance: float) -> list[tuple[float, ToothBlows] | None]:
+    """For each channel: the blows' height, and how they come. None if the window does not hold two."""
+    (channels, _, cells), period = left.stretches.shape, 1 / hz / left.cell_s
+    if not FEWEST_CELLS <= period < cells:
+        return [None] * channels
+    firsts, half, rows = left.hardest % period, int(period / 2), np.arange(channels)[:, None]
+    counts = [math.ceil((cells - first) / period) for first in firsts.tolist()]
+    due = firsts[:, None] + period * np.arange(max(counts))
+    starts = np.rint(due).astype(np.intp) + (cells - half)
+    at = starts + left.stretches[rows, starts, : 2 * half + 1].argmax(axis=2)
+    on_time = np.abs(at[:, 1:] - at[:, :-1] - period) <= (TIMING_SHARE + tolerance) * period + TIMING_CELLS
+    start = min(max(BETWEEN_SHARES[0] * period, RING_S / left.cell_s), LONGEST_RING_SHARE * period)
+    between = left.stretches[rows, at[:, :-1], math.ceil(start) : int(BETWEEN_SHARES[1] * period)].max(axis=2)
+    each = zip(counts, left.stretches[rows, at, 0].tolist(), between.tolist(), on_time.tolist(), strict=True)
+    return [
+        _summed_up(blows[:count], others[: count - 1], timely[: count - 1]) if count > 1 else None
+        for count, blows, others, timely in each
+    ]
 
 
-def time_blows(
-    heights: np.ndarray, cell_s: float, *, hz: float, tolerance: float
-) -> tuple[float, ToothBlows] | None:
-    """Of one channel: the blows' height, and how they come. None if the window does not hold two."""
-    period, hardest = 1 / hz / cell_s, int(heights.argmax())
-    due = np.arange(hardest % period, len(heights), period)
-    if len(due) < 2 or period < FEWEST_CELLS:
-        return None
-    half = int(period / 2)
-    starts = np.rint(due).astype(np.intp) - half
-    at = starts + heights.take(starts[:, None] + np.arange(2 * half + 1), mode="clip").argmax(axis=1)
-    np.maximum(at, 0, out=at)
-    on_time = np.abs(at[1:] - at[:-1] - period) <= (TIMING_SHARE + tolerance) * period + TIMING_CELLS
-    start = min(max(BETWEEN_SHARES[0] * period, RING_S / cell_s), LONGEST_RING_SHARE * period)
-    after = np.arange(math.ceil(start), int(BETWEEN_SHARES[1] * period))
-    between = sorted(heights.take(at[:-1, None] + after, mode="clip").max(axis=1).tolist())
-    blows = sorted(heights[at].tolist())
+def _summed_up(blows: list[float], between: list[float], on_time: list[bool]) -> tuple[float, ToothBlows]:
+    blows, between = sorted(blows), sorted(between)
     contrast = blows[(len(blows) - 1) // 2] / (between[len(between) // 2] + float(TINY))
-    height = blows[int(HEIGHT_QUANTILE * (len(blows) - 1))]
-    return height, ToothBlows(int(np.count_nonzero(on_time)) / len(on_time), contrast)
+    return blows[int(HEIGHT_QUANTILE * (len(blows) - 1))], ToothBlows(sum(on_time) / len(on_time), contrast)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from stethos_signals.spectrum import fast_length_above, hann, real_transform, squared_magnitude
+from stethos_signals.spectrum import fast_length_above, hann, hann_tapered, real_transform, squared_magnitude
 
 LARGEST_DRIFT = 0.3
 # The first search looks at the middle of the window, where a drift smears less, and so can take long steps.
@@ -21,6 +21,9 @@ LEAST_GAIN, LEAST_LINE = 1.2, 25.0
 OVERSAMPLING = 4
 # Lines of more cycles than this smear between the steps of the search.
 MOST_CYCLES = 4096
+# A line is too sharp for that gain when three bins hold this share of the nine around it. If they also hold
+# most of the power, sharpening the other lines would lose more than it gains.
+SHARP_SHARE, RULING_SHARE = 0.97, 0.6
 
 
 def _positions(drifts: np.ndarray, angles: np.ndarray) -> np.ndarray:
@@ -68,9 +71,16 @@ def _sharpness(power: np.ndarray) -> np.ndarray:
     return np.vecdot(lines, lines) / (lines.sum(axis=1) ** 2 + 1e-300)
 
 
+def _has_sharp_ruling_line(coefficients: np.ndarray) -> bool:
+    power = squared_magnitude(hann_tapered(coefficients))
+    peak = int(power.argmax())
+    line, around = (sum(power[max(peak - reach, 0) : peak + reach + 1].tolist()) for reach in (1, 4))
+    return line >= max(SHARP_SHARE * around, RULING_SHARE * float(power.sum()))
+
+
 def find_drift(coefficients: np.ndarray) -> float:
     """From the untapered Fourier coefficients of a signal whose lines follow the speed. 0 if it is steady."""
-    if len(coefficients) > MOST_CYCLES:
+    if len(coefficients) > MOST_CYCLES or _has_sharp_ruling_line(coefficients):
         return 0.0
     length = fast_length_above(2 * len(coefficients))
     signal = np.fft.irfft(coefficients, OVERSAMPLING * length, norm="ortho")

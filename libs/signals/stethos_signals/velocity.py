@@ -1,6 +1,8 @@
 """The velocity that limits are held against: over as much of the ISO band as a window shows."""
 
+import functools
 import math
+import operator
 
 import numpy as np
 
@@ -40,6 +42,8 @@ def measure_velocity(
     power = spectrum.power[:, :stop] * weights
     in_band, under_band = power[:, first:].sum(axis=1).tolist(), power[:, slowest:first].sum(axis=1).tolist()
     travel = [under * scale**2 for under, scale in zip(under_band, scales, strict=True)]
+    motions = (each for each, of in zip(travel, quantities, strict=True) if of is not Quantity.UNCALIBRATED)
+    travel_mm_s = math.sqrt(max(motions, default=0))
 
     velocities: list[Velocity | None] = []
     for row, scale in enumerate(scales):
@@ -49,15 +53,13 @@ def measure_velocity(
         start = first
         if math.sqrt(travel[row]) >= FAINTEST_MM_S:
             start = _start_with_slow_line(spectrum.power[row], slowest, first)
-        rms_mm_s = scale * math.sqrt(in_band[row] + float(power[row, start:first].sum()))
+            in_band[row] += float(power[row, start:first].sum())
+        rms_mm_s = scale * math.sqrt(in_band[row])
         steadiness = 1.0
         # A spectrum that was sent as such has no coefficients.
         if rms_mm_s >= FAINTEST_MM_S and spectrum.coefficients.size:
             tapered = hann_tapered(spectrum.coefficients[row, : stop + 1])[start:stop]
             steadiness = _steadiness(tapered * np.sqrt(weights[row, start:]))
-        travel_mm_s = math.sqrt(
-            max(each for each, of in zip(travel, quantities, strict=True) if of is not Quantity.UNCALIBRATED)
-        )
         velocities.append(
             Velocity(rms_mm_s, max(start, LINE_BINS) * step_hz, high_hz, steadiness, travel_mm_s)
         )
@@ -79,7 +81,12 @@ def _start_with_slow_line(power: np.ndarray, slowest: int, first: int) -> int:
 def _steadiness(tapered: np.ndarray) -> float:
     """The RMS of the quietest part of the window over that of all, from Hann-tapered coefficients."""
     length = PARTS * fast_length_above(max(len(tapered) // PARTS + 1, PARTS))
-    squares = np.square(np.abs(np.fft.ifft(tapered, length))).reshape(PARTS, -1).sum(axis=1)
-    tapers = np.square(hann(length)).reshape(PARTS, -1).sum(axis=1)
-    whole = float(squares.sum() / tapers.sum())
-    return math.sqrt(float((squares / tapers)[1:-1].min()) / whole) if whole else 1.0
+    parts = np.fft.ifft(tapered, length).view(np.float32).reshape(PARTS, -1)
+    squares, tapers = np.vecdot(parts, parts).tolist(), _taper_squares(length)
+    whole = sum(squares) / sum(tapers)
+    return math.sqrt(min(map(operator.truediv, squares[1:-1], tapers[1:-1])) / whole) if whole else 1.0
+
+
+@functools.lru_cache(maxsize=64)
+def _taper_squares(length: int) -> list[float]:
+    return np.square(hann(length)).reshape(PARTS, -1).sum(axis=1).tolist()

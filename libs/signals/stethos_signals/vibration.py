@@ -18,7 +18,7 @@ from stethos_signals.envelope import (
     plan_bank,
 )
 from stethos_signals.mesh import STRAIN_WAVE_HARMONICS, mesh_order
-from stethos_signals.peaks import as_peaks, find_peaks
+from stethos_signals.peaks import as_peaks, find_peaks, highest
 from stethos_signals.spectrum import Spectrum, real_transform, transform
 from stethos_signals.tracking import LARGEST_DRIFT, at_equal_angles, find_drift
 
@@ -79,7 +79,9 @@ def analyse_vibration(
         spectra = envelope_spectra(envelopes, bank)
         analysed = centred[:, : 2 * (spectrum.power.shape[1] - 1)]
         spectrum = transform(at_equal_angles(analysed, drift), sample_rate_hz=sample_rate_hz)
-    peaks = find_peaks(spectra.depth, spectra.floor, carriers_db, resolution_hz=resolution_hz)
+    peaks = list(
+        map(highest, find_peaks(spectra.depth, spectra.floor, carriers_db, resolution_hz=resolution_hz))
+    )
 
     found_hz = None
     if rpm != 0:
