@@ -51,7 +51,7 @@ class Sideband(NamedTuple):
     order: float
 
 
-class Source(Struct, frozen=True, kw_only=True):
+class Source(Struct, frozen=True, kw_only=True, cache_hash=True):
     """One row of the table. It lies at `order` times the speed of the sensor's shaft, plus `fixed_hz`."""
 
     kind: SourceKind

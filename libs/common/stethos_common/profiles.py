@@ -47,7 +47,7 @@ MOTOR_SHAFT, OWN_SHAFT, OUTPUT_SHAFT = "motor", "shaft", "output"
 WORKING_SPEEDS = (0.1, 1.25)
 
 
-class Limit(Struct, frozen=True, omit_defaults=True):
+class Limit(Struct, frozen=True, omit_defaults=True, cache_hash=True):
     of: str
     """A channel, an indicator, a band, or `channel/indicator`."""
     above: tuple[tuple[Severity, float], ...] = ()

@@ -95,7 +95,7 @@ class Belt(Struct, frozen=True, array_like=True, tag="belt"):
 Transmission = Ratio | GearStage | Planetary | StrainWave | RvReducer | Belt
 
 
-class Shaft(Struct, frozen=True, array_like=True):
+class Shaft(Struct, frozen=True, array_like=True, cache_hash=True):
     name: str
     driven_by: str | None = None
     transmission: Transmission | None = None

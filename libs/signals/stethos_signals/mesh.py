@@ -229,7 +229,7 @@ def _tabled(table: CombTable, meshes: list[Source], lines: dict[str, list[tuple[
 def comb_powers(
     lines: MeshLines, to_acceleration: np.ndarray, to_velocity: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each comb's power in its own quantity, and the part that is noise. Both have shape (channels, combs)."""
+    """Each comb's power in its own quantity, and the part that is noise, of shape (channels, combs)."""
     plan = lines.plan
     places = lines.places[plan.members]
     weights = np.where(plan.is_in_g, to_acceleration.take(places, axis=1), to_velocity.take(places, axis=1))

@@ -39,6 +39,9 @@ WEAR_NEEDS_BASELINE = (
     "Gear wear shows early only against a baseline: without one, only a harmful level counts"
 )
 
+# One line alone is held to the middle classes, where the machine's size is not known.
+_MIDDLING = SMALL._replace(machines=UNSTATED.machines)
+
 _Rows = tuple[tuple[Pattern, tuple[tuple[Comb, ...], ...]], ...]
 
 
@@ -101,36 +104,34 @@ class _Examination:
         ]
         self._named: list[tuple[Trial, Finding]] = []
         # By subject and channel, the trial that fits best, or that came nearest to its bar.
-        self._best: dict[tuple[str, str], Trial] = {}
+        self._best: dict[tuple[str, str], tuple[tuple[bool, float], Trial]] = {}
 
     def try_source(self, pattern: Pattern, combs: tuple[Comb, ...]) -> None:
         fitting = []
         # 1× stands for the shaft's check, so its other combs are not tried while they are faint.
         is_optional = pattern.subject is patterns.SHAFT and pattern.comb is not CombKind.ONCE
         for channel, faint in self._faint:
-            key = pattern.subject.name, channel.channel.name
             for comb in combs:
-                if is_optional and channel.levels.get(comb.name, 0.0) <= faint:
+                level = channel.levels.get(comb.name)
+                if level is None or (is_optional and level <= faint):
                     continue
-                if trial := self._trial(pattern, comb, channel):
-                    if key not in self._best or trial.standing > self._best[key].standing:
-                        self._best[key] = trial
-                    if trial.fits:
+                if trial := self._trial(pattern, comb, channel, level):
+                    key, standing = (pattern.subject.name, channel.channel.name), trial.standing
+                    if key not in self._best or standing > self._best[key][0]:
+                        self._best[key] = standing, trial
+                    if standing[0]:
                         fitting.append(trial)
         if fitting:
             self._name(max(fitting, key=lambda trial: trial.weight))
 
-    def _trial(self, pattern: Pattern, comb: Comb, channel: ChannelFeatures) -> Trial | None:
-        """None where the comb was not measured, or has nothing to be held against."""
-        level = channel.levels.get(comb.name)
-        if level is None:
-            return None
+    def _trial(self, pattern: Pattern, comb: Comb, channel: ChannelFeatures, level: float) -> Trial | None:
+        """None where the comb has nothing to be held against."""
         nearest, bars = None, self._bars(pattern, comb, channel)
         for bar in bars:
             trial = Trial(pattern, comb, channel, bar, level)
             if level >= bar.level and (trial := self._examined(trial)).fits:
-                return trial._replace(margin=trial.level / min(each.level for each in bars))
-            if nearest is None or trial.standing > nearest.standing:
+                return replace(trial, margin=trial.level / min(each.level for each in bars))
+            if nearest is None or bar.level < nearest.bar.level:
                 nearest = trial
         return nearest
 
@@ -156,18 +157,18 @@ class _Examination:
         shafts = {comb.source.shaft, *(each.shaft for each in comb.source.sidebands)}
         for named, _ in self._named:
             if named.pattern.fault in pattern.unless and named.comb.shaft in shafts:
-                return trial._replace(
-                    objection=f"is accounted for by {named.pattern.fault.replace('_', ' ')}"
+                return replace(
+                    trial, objection=f"is accounted for by {named.pattern.fault.replace('_', ' ')}"
                 )
         level = self._readings.own_level(comb, channel)
         if level < trial.bar.level:
-            return trial._replace(objection="is mostly noise, or lines that another source accounts for")
+            return replace(trial, objection="is mostly noise, or lines that another source accounts for")
         candidate, shape = Candidate(self._readings, comb, channel, bool(trial.bar.before)), math.inf
         for need in pattern.needs:
             shape = min(shape, need.margin(candidate))
             if shape < 1:
-                return trial._replace(objection=need.objection)
-        return trial._replace(level=level, shape=shape)
+                return replace(trial, objection=need.objection)
+        return replace(trial, level=level, shape=shape)
 
     def _name(self, trial: Trial) -> None:
         readings, found = self._readings, finding_of(trial, self._readings)
@@ -194,8 +195,8 @@ class _Examination:
                 return [subject.not_checked(self._why_unmeasured(combs))]
         results, caveat = [], self._caveat(subject, combs)
         for channel in channels:
-            if trial := self._best.get((subject.name, channel.channel.name)):
-                results.append(self._result(trial, caveat))
+            if best := self._best.get((subject.name, channel.channel.name)):
+                results.append(self._result(best[1], caveat))
             elif not is_noise:
                 # Noise is due only once a baseline holds it.
                 results.append(subject.not_checked(_why_no_bar(channel), channel.channel.name))
@@ -263,8 +264,7 @@ def _grades(channel: ChannelFeatures, features: Features) -> Grades | None:
     zones = zones_for(features.profile)
     if zones is None or channel.quantity is Quantity.UNCALIBRATED:
         return None
-    # One line alone is held to the middle classes, where the machine's size is not known.
-    grades = grades_of(SMALL._replace(machines=zones.machines) if zones is UNSTATED else zones)
+    grades = grades_of(_MIDDLING if zones is UNSTATED else zones)
     allowed = [
         each
         for indicator, each in upper_limits(channel, features).items()

@@ -1,8 +1,8 @@
 """One pattern held against one comb on one channel, and the finding that it makes where it fits."""
 
 import math
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from stethos_common.assessments import Finding
@@ -46,7 +46,7 @@ _PARTS = {
 }
 
 
-class Bar(NamedTuple):
+class Bar(Struct, frozen=True):
     """What a level must reach."""
 
     level: float
@@ -56,7 +56,7 @@ class Bar(NamedTuple):
     """The machine's limits on velocity, where they apply."""
 
 
-class Trial(NamedTuple):
+class Trial(Struct, frozen=True):
     pattern: Pattern
     comb: Comb
     channel: ChannelFeatures
@@ -91,7 +91,7 @@ class Trial(NamedTuple):
     @property
     def shown(self) -> tuple[float, Threshold]:
         """As a check's value and threshold. A level that was rejected on other grounds has no limit."""
-        level, before, grades = self.bar
+        level, before, grades = self.bar.level, self.bar.before, self.bar.grades
         limit = math.nan if self.objection else round(level / (before or 1), 2)
         if before:
             return self.level / before, Threshold(limit, "× baseline", GROWTH_SOURCE)

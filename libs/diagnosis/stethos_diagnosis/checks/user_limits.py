@@ -1,13 +1,15 @@
 """The user's own limits, on a channel, an indicator or a band."""
 
+import functools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from stethos_common.assessments import Finding
 from stethos_common.features import ChannelFeatures, Features
-from stethos_common.profiles import Channel, Limit, Profile
-from stethos_common.units import UNIT_SUFFIXES, Quantity
+from stethos_common.profiles import Band, Channel, Limit
+from stethos_common.units import UNIT_SUFFIXES, UNITS, Quantity
 from stethos_common.vocabulary import Fault
 from stethos_diagnosis.checks import velocity as default_velocity
 from stethos_diagnosis.checks.rule import UNPROVEN, Learned
@@ -25,6 +27,23 @@ REPLACED_CHECKS = {
 _LEVELS = (INDICATOR, "rms", "peak")
 
 
+class _Target(NamedTuple):
+    """What a limit is on, in one channel."""
+
+    row: int
+    indicator: str
+    unit: str | None
+
+
+class _LimitPlan(NamedTuple):
+    """How a sensor's limits apply to a set of channels. It holds from window to window."""
+
+    targets: tuple[tuple[Limit, tuple[_Target, ...]], ...]
+    upper: dict[str, dict[str, Grades]]
+    """By channel and indicator."""
+    replaced: frozenset[tuple[str, str | None]]
+
+
 def subject_of(limit: Limit, *, vouches: bool = False) -> Subject:
     return Subject(f"limit:{limit.of}", f"Your limit on {limit.of} was", vouches)
 
@@ -33,11 +52,10 @@ def held_against(
     limit: Limit, value: float, unit: str | None, channel: Channel, *, vouches: bool
 ) -> CheckResult:
     """With limits on both sides, the check shows the nearer."""
-    sides = [Grades(limit.above, unit, SOURCE), Grades(limit.below, unit, SOURCE, is_lower=True)]
-    grades = min(
-        (side for side in sides if side.steps),
-        key=lambda side: value - side.start if side.is_lower else side.start - value,
+    is_lower = not limit.above or (
+        bool(limit.below) and value - limit.below[0][1] < limit.above[0][1] - value
     )
+    grades = Grades(limit.below if is_lower else limit.above, unit, SOURCE, is_lower)
     subject = subject_of(limit, vouches=vouches)
     if not (reached := grades.reached(value)):
         return subject.passed(channel.name, value, grades.threshold)
@@ -60,12 +78,11 @@ def held_against(
 
 
 def check(features: Features, learned: Learned) -> Iterator[CheckResult]:
-    for limit in features.profile.limits:
+    for limit, targets in _plan(features).targets:
         results = []
-        for channel in features.channels:
-            indicator = _indicator(limit, channel, features)
-            if indicator and (value := _value(channel, indicator)) is not None:
-                unit = _unit(indicator, channel.channel, features.profile)
+        for row, indicator, unit in targets:
+            channel = features.channels[row]
+            if (value := _value(channel, indicator)) is not None:
                 is_level = bool(limit.above) and indicator in _LEVELS
                 result = held_against(limit, value, unit, channel.channel, vouches=is_level)
                 velocity = velocity_of(channel) if indicator == INDICATOR and not result.findings else None
@@ -88,39 +105,50 @@ def failed_at_rest(features: Features) -> list[CheckResult]:
 
 def upper_limits(channel: ChannelFeatures, features: Features) -> dict[str, Grades]:
     """By indicator, those on this channel. The RMS of a channel in velocity counts as its velocity too."""
-    found = {}
-    for limit in features.profile.limits:
-        if limit.above and (indicator := _indicator(limit, channel, features)):
-            found[indicator] = Grades(
-                limit.above, _unit(indicator, channel.channel, features.profile), SOURCE
-            )
-            if indicator == "rms" and channel.quantity is Quantity.VELOCITY:
-                to_mm_s = channel.base_rms / channel.indicators["rms"]
-                steps = tuple((severity, step * to_mm_s) for severity, step in limit.above)
-                found[INDICATOR] = Grades(steps, "mm/s", SOURCE)
-    return found
+    return _plan(features).upper[channel.channel.name]
 
 
-def replaced_checks(features: Features) -> set[tuple[str, str | None]]:
+def replaced_checks(features: Features) -> frozenset[tuple[str, str | None]]:
     """The names and channels of the default checks that the user's limits cover."""
-    return {
-        (REPLACED_CHECKS[indicator], channel.channel.name)
-        for channel in features.channels
-        for indicator in upper_limits(channel, features).keys() & REPLACED_CHECKS
-    }
+    return _plan(features).replaced
 
 
-def _indicator(limit: Limit, channel: ChannelFeatures, features: Features) -> str | None:
-    """What the limit is on, in this channel. A channel's own name stands for its RMS."""
-    name = channel.channel.name
-    if limit.of == name:
-        return "rms"
-    if any(each.channel.name == limit.of for each in features.channels):
-        return None
-    owner, _, indicator = limit.of.rpartition("/")
-    if owner not in ("", name):
-        return None
-    return INDICATOR if indicator == VELOCITY.name and indicator not in channel.indicators else indicator
+def _plan(features: Features) -> _LimitPlan:
+    profile = features.profile
+    return _planned(profile.limits, profile.bands, tuple([each.channel for each in features.channels]))
+
+
+@functools.lru_cache(maxsize=4096)
+def _planned(limits: tuple[Limit, ...], bands: tuple[Band, ...], channels: tuple[Channel, ...]) -> _LimitPlan:
+    rows = {channel.name: row for row, channel in enumerate(channels)}
+    by_name = {band.name: band for band in bands}
+    targets = tuple((limit, tuple(_targets(limit, channels, rows, by_name))) for limit in limits)
+    upper: dict[str, dict[str, Grades]] = {name: {} for name in rows}
+    for limit, own in targets:
+        for row, indicator, unit in own if limit.above else ():
+            found, channel_unit = upper[channels[row].name], UNITS[channels[row].unit]
+            found[indicator] = Grades(limit.above, unit, SOURCE)
+            if indicator == "rms" and channel_unit.quantity is Quantity.VELOCITY:
+                steps = tuple((severity, step * channel_unit.to_base) for severity, step in limit.above)
+                found[INDICATOR] = Grades(steps, "mm/s", SOURCE)
+    replaced = frozenset(
+        (REPLACED_CHECKS[indicator], name)
+        for name in upper
+        for indicator in upper[name].keys() & REPLACED_CHECKS
+    )
+    return _LimitPlan(targets, upper, replaced)
+
+
+def _targets(
+    limit: Limit, channels: tuple[Channel, ...], rows: dict[str, int], bands: dict[str, Band]
+) -> Iterator[_Target]:
+    """A channel's own name stands for its RMS."""
+    owner, _, indicator = (limit.of, "", "rms") if limit.of in rows else limit.of.rpartition("/")
+    if indicator == VELOCITY.name and indicator not in bands:
+        indicator = INDICATOR
+    for row, channel in enumerate(channels):
+        if owner in ("", channel.name):
+            yield _Target(row, indicator, _unit(indicator, channel, bands.get(indicator)))
 
 
 def _value(channel: ChannelFeatures, indicator: str) -> float | None:
@@ -129,10 +157,10 @@ def _value(channel: ChannelFeatures, indicator: str) -> float | None:
     return channel.indicators.get(indicator)
 
 
-def _unit(indicator: str, channel: Channel, profile: Profile) -> str | None:
+def _unit(indicator: str, channel: Channel, band: Band | None) -> str | None:
     if indicator in ("rms", "peak"):
         return channel.unit
-    if band := next((each for each in profile.bands if each.name == indicator), None):
+    if band:
         return band.unit or channel.unit
     return next((unit for suffix, unit in UNIT_SUFFIXES.items() if indicator.endswith(suffix)), None)
 
