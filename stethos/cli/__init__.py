@@ -67,12 +67,22 @@ class LazyCommands(TyperGroup):
         name, _, rest = super().resolve_command(ctx, args)
         assert name  # An unknown name has been refused.
         home, summary = COMMANDS[name]
-        command, parent = pkgutil.resolve_name(f"stethos.cli.{home}"), typer.Typer(rich_markup_mode=None)
+        command, parent = _load(home), typer.Typer(rich_markup_mode=None)
         if isinstance(command, typer.Typer):
             parent.add_typer(command, name=name, help=summary)
         else:
             parent.command(name, help=summary)(command)
         return name, typer.main.get_group(parent).commands[name], rest
+
+
+def _load(home: str) -> Any:
+    """What importing makes lasts to the end, so the garbage collector need never look at it."""
+    gc.disable()
+    try:
+        return pkgutil.resolve_name(f"stethos.cli.{home}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 app = typer.Typer(
