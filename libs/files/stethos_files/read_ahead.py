@@ -1,7 +1,9 @@
-"""Reads a recording on a second core, one batch ahead of its analysis."""
+"""Reads on another core, a little ahead of what uses the result."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from stethos_common.windows import Telemetry, Window
 
@@ -10,6 +12,21 @@ BATCH_BYTES = 8 * 2**20
 BATCH_MESSAGES = 256
 
 Batch = list[Window | Telemetry]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_order(
+    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int
+) -> Iterator[Result]:
+    """As `pool.map`, which before Python 3.14 takes all the items at once."""
+    coming: deque[Future[Result]] = deque()
+    for item in items:
+        coming.append(pool.submit(work, item))
+        if len(coming) > ahead:
+            yield coming.popleft().result()
+    while coming:
+        yield coming.popleft().result()
 
 
 def read_ahead(messages: Iterable[Window | Telemetry]) -> Iterator[Batch]:
