@@ -12,7 +12,7 @@ from stethos.cli.flags import with_flags
 from stethos.cli.options import BaselineOption, JsonOption, ModelOption
 from stethos.cli.output import write_report
 from stethos.cli.terminal import print_checks, print_diagnosis, print_line, print_refusal
-from stethos.pipeline.offline import Analyser
+from stethos.pipeline.many_recordings import Job, Source, outcomes
 from stethos_common.checks import Coverage
 from stethos_common.errors import BadInput
 from stethos_diagnosis.summary import Diagnosis
@@ -46,18 +46,16 @@ def diagnose(
     sources = _sources(file or [], manifest)
     if report and len(sources) > 1:
         raise BadInput(f"--report takes one recording, not {len(sources)}: name one FILE")
-    analyser = Analyser(
-        flags, baselines=_sources(baseline or [], baseline_manifest), model=model, advisor=advisor_for_files
-    )
+    job = Job(flags, _sources(baseline or [], baseline_manifest), model, advisor_for_files, as_dicts=as_json)
     if len(sources) > 1:
-        _diagnose_all(analyser, sources, _explained if explain else print_line, as_json)
+        _diagnose_all(job, sources, _explained if explain else print_line, as_json)
         return
-    diagnosis = analyser.diagnose(sources[0])
+    diagnosis = job.analyser.diagnose(sources[0])
     if report:
         from stethos_report.diagnosis import render  # Matplotlib is slow to import.
 
         write_report(report, render(diagnosis, DiagnosedSource(sources[0], flags)))
-    _print(diagnosis, _explained if explain else print_diagnosis, as_json)
+    _print(diagnosis.to_dict() if as_json else diagnosis, _explained if explain else print_diagnosis)
 
 
 def _explained(diagnosis: Diagnosis) -> None:
@@ -66,43 +64,47 @@ def _explained(diagnosis: Diagnosis) -> None:
     typer.echo()
 
 
-def _sources(patterns: list[str], manifest: Path | None) -> list[Any]:
+def _sources(patterns: list[str], manifest: Path | None) -> list[Source]:
     paths = [path for pattern in patterns for path in expand(pattern)]
     return [*paths, *(read_manifest(manifest) if manifest else ())]
 
 
 def _diagnose_all(
-    analyser: Analyser, sources: list[Any], as_text: Callable[[Diagnosis], None], as_json: bool
+    job: Job, sources: list[Source], as_text: Callable[[Diagnosis], None], as_json: bool
 ) -> None:
     """One bad recording does not hide the verdicts on the others."""
     refusals = []
-    for source in sources:
-        try:
-            _print(analyser.diagnose(source), as_text, as_json)
-        except BadInput as error:
-            refusals.append(error)
-            name = str(getattr(source, "file", source))
-            if as_json:
-                row: Any = {
-                    "file": name,
-                    "state": None,
-                    "severity": None,
-                    "findings": [],
-                    "coverage": Coverage.NONE,
-                    "checks": [],
-                    "error": str(error),
-                }
-                typer.echo(msgspec.json.encode(row))
+    with outcomes(job, sources) as each:
+        for source, outcome in zip(sources, each, strict=True):
+            if isinstance(outcome, BadInput):
+                refusals.append(outcome)
+                _print_refusal(str(getattr(source, "file", source)), outcome, as_json)
             else:
-                print_refusal(name, str(error))
+                _print(outcome, as_text)
     if refusals:
         raise BadInput(
             f"{len(refusals)} of {len(sources)} recordings could not be read. The first: {refusals[0]}"
         )
 
 
-def _print(diagnosis: Diagnosis, as_text: Callable[[Diagnosis], None], as_json: bool) -> None:
+def _print_refusal(name: str, error: BadInput, as_json: bool) -> None:
     if as_json:
-        typer.echo(msgspec.json.encode(diagnosis.to_dict()))
+        row: Any = {
+            "file": name,
+            "state": None,
+            "severity": None,
+            "findings": [],
+            "coverage": Coverage.NONE,
+            "checks": [],
+            "error": str(error),
+        }
+        typer.echo(msgspec.json.encode(row))
+    else:
+        print_refusal(name, str(error))
+
+
+def _print(diagnosis: Diagnosis | dict[str, Any], as_text: Callable[[Diagnosis], None]) -> None:
+    if isinstance(diagnosis, dict):
+        typer.echo(msgspec.json.encode(diagnosis))
     else:
         as_text(diagnosis)

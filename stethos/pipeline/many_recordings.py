@@ -1,0 +1,134 @@
+"""Diagnoses a list of recordings, each in one process, on every core where that pays."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from stethos.pipeline.offline import Analyser
+from stethos_common.errors import BadInput, Unavailable
+from stethos_diagnosis.summary import Diagnosis
+from stethos_files.flags import Flags
+from stethos_files.formats import expand
+from stethos_files.manifests import ManifestRow
+from stethos_files.read_ahead import in_order
+from stethos_knowledge.advisor import Advisor
+
+# Analysing this much takes about twice as long as starting the workers does.
+WORTH_WORKERS_BYTES = 16 * 2**20
+# What any recording costs beside its samples, as a size.
+_OVERHEAD_BYTES = 2**19
+# So that one long recording does not leave the other workers idle.
+_AHEAD_PER_WORKER = 256
+
+Source = Path | ManifestRow
+Outcome = Diagnosis | dict[str, Any] | BadInput
+
+
+@dataclass
+class Job:
+    """What all the recordings share. A forked worker has it loaded, and any other loads it anew."""
+
+    flags: Flags
+    baselines: Sequence[Source]
+    model: Path | None
+    find_advisor: Callable[[], Advisor]
+    as_dicts: bool = False
+    """Those are made in the worker, since msgspec does not leave out a default that has been pickled."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Job, (self.flags, self.baselines, self.model, self.find_advisor, self.as_dicts)
+
+    @cached_property
+    def advisor(self) -> Advisor:
+        return self.find_advisor()
+
+    @cached_property
+    def analyser(self) -> Analyser:
+        return Analyser(self.flags, baselines=self.baselines, model=self.model, advisor=lambda: self.advisor)
+
+    def outcome(self, source: Source) -> Outcome:
+        try:
+            diagnosis = self.analyser.diagnose(source)
+        except BadInput as error:
+            return error
+        # Only a report needs the window and the history, which are large.
+        return diagnosis.to_dict() if self.as_dicts else replace(diagnosis, window=None, history=())
+
+
+@contextmanager
+def outcomes(job: Job, sources: Sequence[Source]) -> Iterator[Iterator[Outcome]]:
+    """One for each source, in their order. A bad baseline or model is raised at once."""
+    _ = job.analyser
+    if (workers := _workers_for(sources)) == 1:
+        yield map(job.outcome, sources)
+        return
+    from concurrent.futures import BrokenExecutor
+    from multiprocessing import active_children
+
+    from stethos.pipeline.cores import worker_pool
+
+    _ = job.advisor  # Or each worker would ask the database.
+    with worker_pool(workers, prepare=partial(_Worker.start, job)) as pool:
+        try:
+            yield in_order(pool, _Worker.outcome, sources, ahead=workers * _AHEAD_PER_WORKER)
+        except BrokenExecutor:
+            raise Unavailable(
+                "a worker process was killed, most likely for want of memory: "
+                "set LOKY_MAX_CPU_COUNT to read fewer recordings at once"
+            ) from None
+        except BaseException:
+            for worker in active_children():
+                with suppress(ProcessLookupError):
+                    os.kill(worker.pid, signal.SIGINT)  # type: ignore[arg-type]
+            pool.shutdown(cancel_futures=True)
+            raise
+
+
+def _workers_for(sources: Sequence[Source]) -> int:
+    if not any(total >= WORTH_WORKERS_BYTES for total in accumulate(map(_cost_bytes, sources))):
+        return 1
+    from stethos.pipeline.cores import usable_cores  # A small job does not pay for loading it.
+
+    return min(usable_cores(), len(sources))
+
+
+def _cost_bytes(source: Source) -> int:
+    try:
+        files = expand(source.path if isinstance(source, ManifestRow) else source)
+        return _OVERHEAD_BYTES + sum(file.stat().st_size for file in files)
+    except (OSError, ValueError, RuntimeError):
+        return 0  # Reading it will say what is wrong.
+
+
+class _Worker:
+    """A worker process's state. It is interrupted rather than killed, so that it removes what it unpacked."""
+
+    job: Job
+    is_busy = is_stopped = False
+
+    @classmethod
+    def start(cls, job: Job) -> None:
+        cls.job = job
+        signal.signal(signal.SIGINT, cls.stop)
+
+    @classmethod
+    def stop(cls, *_: object) -> None:
+        interrupts, cls.is_stopped = cls.is_busy and not cls.is_stopped, True
+        if interrupts:
+            raise KeyboardInterrupt
+
+    @classmethod
+    def outcome(cls, source: Source) -> Outcome:
+        try:
+            cls.is_busy = True
+            if cls.is_stopped:
+                raise KeyboardInterrupt
+            return cls.job.outcome(source)
+        finally:
+            cls.is_busy = False
