@@ -12,7 +12,7 @@ BENCHMARKS = {
     "recording": ["recording"],
     "reads": ["reads"],
     "capacity": ["capacity"],
-    "flood": ["capacity", "--flood", "--sensors", "60", "--seconds", "30"],
+    "flood": ["flood"],
     "fleet": ["fleet"],
     "interfaces": ["interfaces"],
     "formats": ["formats"],

@@ -29,7 +29,8 @@ logging.getLogger("aiokafka").addHandler(logging.NullHandler())
 RATE_HZ = 25_600
 FIRST_US = 1_790_000_000 * SECOND_US
 FAULTY_EVERY = 10
-VARIANTS = 47
+# More than a gateway that repeats its buffer is recognised by.
+VARIANTS = 71
 RPM = 1770
 # Of a 16-bit sensor that reaches 16 g.
 G_PER_COUNT = 16 / 2**15
@@ -64,14 +65,18 @@ MACHINE = Machine.of(SPEC)
 
 
 @functools.cache
-def _variant(is_faulty: bool, seed: int) -> np.ndarray:
+def simulated(is_faulty: bool, seed: int) -> np.ndarray:
     operation = Operation(faults={"bearing_outer_race": 0.5} if is_faulty else {})
     return vibration(MACHINE, operation, sample_rate_hz=RATE_HZ, seed=seed)
 
 
+def variant(sensor: int, second: int) -> tuple[bool, int]:
+    """Windows are drawn from a pool, so that making the load costs next to nothing."""
+    return sensor % FAULTY_EVERY == 0, (sensor * 7 + second) % VARIANTS
+
+
 def samples(sensor: int, second: int) -> np.ndarray:
-    """Drawn from a pool, so that making the load costs next to nothing."""
-    return _variant(sensor % FAULTY_EVERY == 0, (sensor * 7 + second) % VARIANTS)
+    return simulated(*variant(sensor, second))
 
 
 def window(sensor: int, second: int, *, every_s: int = 1) -> Window:

@@ -13,6 +13,7 @@ from stethos.cli.flags import with_flags
 from stethos.cli.options import BaselineOption, JsonOption, ModelOption
 from stethos.cli.output import print_result, printable
 from stethos.client import Client
+from stethos.pipeline.extraction import extractors_for
 from stethos.pipeline.offline import Analyser
 from stethos_common.clock import now_us, to_us
 from stethos_common.errors import BadInput
@@ -48,12 +49,15 @@ def replay(
         return
     if backfill:
         raise BadInput("--backfill needs --to URL")
-    analyser = Analyser(flags, baselines=baseline or (), model=model, advisor=advisor_for_files)
-    summary, changes = analyser.summary(), 0
     notes: list[str] = []
-    for event in analyser.replay(file, summary, notes):
-        changes += 1
-        print_result(_fields(event), _as_text(event, names_asset=not flags.asset), as_json)
+    with extractors_for(inputs.expand(file)) as extractors:
+        analyser = Analyser(
+            flags, baselines=baseline or (), model=model, advisor=advisor_for_files, extractors=extractors
+        )
+        summary, changes = analyser.summary(), 0
+        for event in analyser.replay(file, summary, notes):
+            changes += 1
+            print_result(_fields(event), _as_text(event, names_asset=not flags.asset), as_json)
     _print_notes(notes)
     if caveat := summary.baseline_caveat():
         print(caveat, file=sys.stderr)

@@ -1,13 +1,17 @@
-"""The embedded runner: every stage in turn, in one process, with one commit before the acknowledgement."""
+"""The embedded runner: every stage in turn, with one commit before the acknowledgement."""
 
 import asyncio
+import dataclasses
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from stethos.pipeline.topology import REASONING, TOPOLOGY, Inputs, flow
+from stethos.pipeline.extraction import Extraction, Extractors
+from stethos.pipeline.topology import FEATURE_EXTRACTION, REASONING, TOPOLOGY, Inputs, flow
+from stethos_common import wire
 from stethos_common.assessments import Assessment
 from stethos_common.clock import now_us
 from stethos_common.dead_letters import DeadLetter
@@ -15,12 +19,15 @@ from stethos_common.errors import Overloaded, StageStopped, Unavailable
 from stethos_common.stages import Classifiers, Node
 from stethos_common.topics import ASSESSMENTS, BLOCKS, WINDOWS
 from stethos_common.windows import Origin, Telemetry, Window
+from stethos_features.stage import place
 from stethos_runtime.floods import Flood
+from stethos_runtime.metrics import STAGE_SECONDS
 from stethos_runtime.notices import wait_or_poll
 from stethos_runtime.platform import Platform
 from stethos_runtime.troubles import stage_stopped
 from stethos_runtime.workers import TICK_S, Worker
-from stethos_store import checkpoints, dead_letters, waveforms
+from stethos_store import dead_letters, waveforms
+from stethos_store.database import is_outage
 
 IN_BATCH = -1
 """The partition of an `Origin` whose offset numbers the windows. Only the batch at hand is there."""
@@ -33,6 +40,10 @@ class EmbeddedRunner:
         self._database, self._troubles = platform.database, platform.troubles
         self._floods = {node: Flood(node.name, platform.settings.dead_letter_limit) for node in TOPOLOGY}
         self._workers = {node: Worker.of(node, platform, classifiers) for node in TOPOLOGY}
+        # The features worker only keeps the state. The extractors do the rest.
+        features = self._workers[FEATURE_EXTRACTION]
+        features.stage = dataclasses.replace(features.stage, step=lambda each, state: [place(each, state)])
+        self._classifiers, self._extractors = classifiers, Extractors(on_demand=True)
         self._next_offset = 0
         self._is_resumed = False
         self._lock = threading.Lock()
@@ -49,13 +60,15 @@ class EmbeddedRunner:
                     worker.forget()
                 raise
 
+    def close(self) -> None:
+        with self._lock:
+            self._extractors.close()
+
     def _resume(self) -> None:
-        """A stage that acts on the time needs the state of assets that send nothing more."""
         if not self._is_resumed:
             with self._database.read() as connection:
-                for node, worker in self._workers.items():
-                    if worker.stage.tick:
-                        worker.load(connection, set(checkpoints.assets_with_state(connection, node.name)))
+                for worker in self._workers.values():
+                    worker.resume(connection)
             self._is_resumed = True
 
     def _process(self, inputs: Inputs, tick_us: int | None) -> list[DeadLetter]:
@@ -65,17 +78,16 @@ class EmbeddedRunner:
 
         def run(node: Node, messages: list[Any]) -> list[Any]:
             worker = self._workers[node]
-            if node.reads == WINDOWS:
-                messages = [_placed(each, place) for place, each in enumerate(messages, self._next_offset)]
+            if node is FEATURE_EXTRACTION:
+                messages = [_at(each, offset) for offset, each in enumerate(messages, self._next_offset)]
                 self._next_offset += len(messages)
                 batch.update((each.origin, each) for each in messages if isinstance(each, Window))
-            outputs = worker.load_and_run(self._database, messages) if messages else []
+                return self._extractors.begin(worker.load_and_run(self._database, messages))
+            outputs = worker.load_and_run(self._database, self._extracted(messages)) if messages else []
             return outputs + worker.tick(tick_us) if tick_us else outputs
 
         # A dead letter that enters again points to a batch that is long gone.
-        outputs = flow(
-            {topic: [_placed(each, None) for each in given] for topic, given in inputs.items()}, run
-        )
+        outputs = flow({topic: [_at(each, None) for each in given] for topic, given in inputs.items()}, run)
         if not any((*inputs.values(), *outputs.values())):
             return []
         with self._database.write() as connection:
@@ -91,6 +103,22 @@ class EmbeddedRunner:
                 worker.save(connection)
         return letters
 
+    def _extracted(self, messages: list[Any]) -> Iterator[Any]:
+        """One by one, so that the next stage judges the first while workers extract the last."""
+        features, seconds = self._workers[FEATURE_EXTRACTION], STAGE_SECONDS.labels(FEATURE_EXTRACTION.name)
+        for each in messages:
+            try:
+                started = time.perf_counter()
+                extracted = each.result(self._classifiers) if isinstance(each, Extraction) else each
+                seconds.inc(time.perf_counter() - started)
+            except Exception as error:
+                if is_outage(error):
+                    raise
+                message = each.placed.message
+                features.set_aside(message.asset, wire.encode(message), error, WINDOWS)
+            else:
+                yield extracted
+
     def _dead_letters_of(self, node: Node) -> list[DeadLetter]:
         """In a flood the batch is refused, so its senders keep their data."""
         worker, flood = self._workers[node], self._floods[node]
@@ -104,8 +132,8 @@ class EmbeddedRunner:
         return letters
 
 
-def _placed(message: Any, place: int | None) -> Any:
-    origin = None if place is None else Origin(IN_BATCH, place)
+def _at(message: Any, offset: int | None) -> Any:
+    origin = None if offset is None else Origin(IN_BATCH, offset)
     return (
         message
         if isinstance(message, Telemetry) or message.origin == origin

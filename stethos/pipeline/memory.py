@@ -10,6 +10,7 @@ from stethos_common.allocator import keep_freed_memory
 from stethos_common.assessments import Assessment
 from stethos_common.clock import now_us
 from stethos_common.events import FaultEvent, fault_event
+from stethos_common.features import Features
 from stethos_common.stages import AssetState, Classifiers, Node, Stage, no_classifiers
 from stethos_common.topics import WINDOWS
 from stethos_common.windows import Telemetry, Window
@@ -40,7 +41,7 @@ class MemoryRunner:
         self._alarms = LatestAlarms(advise=lambda seen: advise(advisor(), seen.condition, kind=seen.kind))
         self._sequence = 0
 
-    def process(self, messages: Sequence[Window | Telemetry], topic: str = WINDOWS) -> Results:
+    def process(self, messages: Sequence[Window | Features | Telemetry], topic: str = WINDOWS) -> Results:
         outputs = flow({topic: messages}, self._run)
         observations = [output for output in outputs[REASONING] if isinstance(output, Observation)]
         return Results(outputs[INFERENCE], observations)

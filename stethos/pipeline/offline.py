@@ -6,22 +6,22 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from inspect import Signature, signature
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from stethos.pipeline.memory import MemoryRunner
-from stethos.pipeline.topology import FEATURE_EXTRACTION
+from stethos.pipeline.extraction import Extraction, Extractors
+from stethos.pipeline.memory import MemoryRunner, Results
+from stethos_common.errors import BadInput
 from stethos_common.events import FaultEvent
-from stethos_common.stages import AssetState, no_classifiers
+from stethos_common.stages import AssetState, Classifier, no_classifiers
+from stethos_common.topics import FEATURES
 from stethos_common.windows import Telemetry, Window
 from stethos_diagnosis.references import learn_references
 from stethos_diagnosis.summary import Diagnosis, RecordingSummary
 from stethos_diagnosis.worst_machine import worst_machine
-from stethos_features.operating_point import with_operating_point
-from stethos_features.stage import extract_next
+from stethos_features.stage import extract_next, place
 from stethos_files import inputs
 from stethos_files.flags import Flags
 from stethos_files.read_ahead import read_ahead
@@ -59,9 +59,10 @@ class Analyser:
         baselines: Sequence[Any] = (),
         model: str | Path | None = None,
         advisor: Callable[[], Advisor] = starter_advisor,
+        extractors: Extractors | None = None,
     ) -> None:
         """`advisor` gives the plant's knowledge. It is called once, when something first needs advice."""
-        self._flags = flags
+        self._flags, self._extractors = flags, extractors or Extractors()
         self._advisor = cache(advisor)
         self._bundle = None if model is None else load(model)
         notes: list[str] = []
@@ -77,11 +78,7 @@ class Analyser:
         """For a route of several machines, the verdict on the worst. Its notes give the others."""
         runner, summaries = self._runner(), defaultdict[str, RecordingSummary](self.summary)
         notes: list[str] = []
-        for message in self._messages(source, notes):
-            results = runner.process([message])
-            if isinstance(message, Window):
-                # The report's plots need the speed that it was judged at.
-                message = with_operating_point(message, runner.state(FEATURE_EXTRACTION, message.asset))
+        for message, results in self._judged(source, runner, notes):
             summaries[message.asset].add(message, *results)
         name = os.fspath(source) if isinstance(source, str | Path) else getattr(source, "file", None)
         name = name if isinstance(name, str) else None
@@ -95,8 +92,7 @@ class Analyser:
         `summary` gets what was judged, and `notes` what was left out of the files.
         """
         runner = self._runner()
-        for message in self._messages(source, notes, progress=True):
-            results = runner.process([message])
+        for message, results in self._judged(source, runner, notes, progress=True):
             summary.add(message, *results)
             yield from runner.events(results.observations)
 
@@ -104,18 +100,35 @@ class Analyser:
         return RecordingSummary(has_baseline=bool(self._baselines))
 
     def _runner(self) -> MemoryRunner:
-        return MemoryRunner(
-            lambda version: self._bundle or no_classifiers(version),
-            baselines=self._baselines,
-            advisor=self._advisor,
-        )
+        return MemoryRunner(self._classifier, baselines=self._baselines, advisor=self._advisor)
 
-    def _messages(
-        self, source: Any, notes: list[str], *, progress: bool = False
-    ) -> Iterator[Window | Telemetry]:
+    def _classifier(self, version: str) -> Classifier:
+        return self._bundle or no_classifiers(version)
+
+    def _judged(
+        self, source: Any, runner: MemoryRunner, notes: list[str], *, progress: bool = False
+    ) -> Iterator[tuple[Window | Telemetry, Results]]:
+        """Each message has the speed that it was judged at, which the report's plots need."""
         messages = inputs.read(source, self._flags, progress=progress, notes=notes)
-        for message in chain.from_iterable(read_ahead(messages)):
-            if self._bundle:
-                message = replace(message, profile=replace(message.profile, model=self._bundle.version))
-            yield message
+        for each in self._extractions(messages):
+            yield each.placed.judged, runner.process([each.result(self._classifier)], FEATURES)
         notes += [f"In the baseline: {note}" for note in self._baseline_notes if note not in notes]
+
+    def _extractions(self, messages: Iterator[Window | Telemetry]) -> Iterator[Extraction]:
+        """Workers get each batch before the last one is judged, so that they never wait."""
+        states, begun = defaultdict[str, AssetState](AssetState), list[Extraction]()
+        try:
+            for batch in read_ahead(messages):
+                placed = [place(self._with_model(each), states[each.asset]) for each in batch]
+                earlier, begun = begun, self._extractors.begin(placed)
+                yield from earlier
+        except BadInput:
+            # What came before a damaged stretch still counts.
+            yield from begun
+            raise
+        yield from begun
+
+    def _with_model(self, message: Window | Telemetry) -> Window | Telemetry:
+        if self._bundle:
+            return replace(message, profile=replace(message.profile, model=self._bundle.version))
+        return message

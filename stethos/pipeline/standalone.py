@@ -1,5 +1,6 @@
-"""All six services in one process, around the embedded runner."""
+"""All six services in one server, around the embedded runner."""
 
+import asyncio
 from pathlib import Path
 
 from stethos.pipeline import api
@@ -20,13 +21,15 @@ def standalone(settings: Settings, folder: Path) -> tuple[Platform, Parts]:
     platform = Platform(settings, Database.in_folder(folder))
     reserve = DiskReserve(folder)
     reserve.release_if_needed()
+    runner = EmbeddedRunner(platform, classifiers(platform.database))
 
     async def close_and_reserve() -> None:
+        await asyncio.to_thread(runner.close)
         # Closing frees the room that the next start needs.
         platform.database.close()
         reserve.keep()
 
-    pipeline = EmbeddedPipeline(platform, EmbeddedRunner(platform, classifiers(platform.database)))
+    pipeline = EmbeddedPipeline(platform, runner)
     return platform, (
         Parts(jobs=[Job("pipeline", pipeline.run)])
         + ingest_parts(platform, pipeline, on_kafka=False)

@@ -39,17 +39,24 @@ def remember(rows: Telemetry, state: AssetState) -> None:
             _timeline(_known(tag, state), state).add(rows.times_us[is_read], tag.values[is_read])
 
 
-def with_operating_point(window: Window, state: AssetState, *, oldest_us: int = HOLDS_US) -> Window:
+def with_operating_point(window: Window, state: AssetState) -> Window:
+    return with_context(window, operating_point(window, state))
+
+
+def operating_point(window: Window, state: AssetState, *, oldest_us: int = HOLDS_US) -> Context:
     """The window's own values come first."""
     known = state.get(_KEY, _KnownTags)
     if known is None:
-        return window
+        return window.context
     rpm, load = window.context.rpm, window.context.load
     if rpm is None and (first_rpm := _agreed("rpm", known, window, state, oldest_us)) is not None:
         rpm = _as_stated(first_rpm, window.profile)
     if load is None:
         load = _agreed("load", known, window, state, oldest_us)
-    context = Context(rpm, load, window.context.program)
+    return Context(rpm, load, window.context.program)
+
+
+def with_context(window: Window, context: Context) -> Window:
     if context == window.context:
         return window
     return replace(window, context=context, origin=window.origin and replace(window.origin, context=context))

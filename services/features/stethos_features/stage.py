@@ -1,18 +1,33 @@
 """The feature stage: a window of samples in, a few kilobytes of measurements out."""
 
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from stethos_common.clock import SECOND_US
 from stethos_common.features import Features
 from stethos_common.stages import AssetState, Classifiers, Stage, no_classifiers
-from stethos_common.windows import Telemetry, Window
+from stethos_common.windows import Context, Telemetry, Window
 from stethos_diagnosis.machine.standstill import NOISY_SENSOR, is_still
-from stethos_features.operating_point import remember, with_operating_point
+from stethos_features.operating_point import operating_point, remember, with_context
 from stethos_signals.measure import measure
 from stethos_signals.quality import bridge_blanks
 from stethos_signals.sent_spectra import measure_sent
 
 FRESH_US = SECOND_US
+
+
+class Placed(NamedTuple):
+    """A message, and all that its asset's state says of it. What is left to do can be done on any core."""
+
+    message: Window | Telemetry
+    context: Context = Context()
+    fresh: Context = Context()
+    """From the newest readings alone."""
+
+    @property
+    def judged(self) -> Window | Telemetry:
+        return with_context(self.message, self.context) if isinstance(self.message, Window) else self.message
 
 
 def stage(classifiers: Classifiers) -> Stage[Window | Telemetry, Features | Telemetry]:
@@ -24,17 +39,26 @@ def stage(classifiers: Classifiers) -> Stage[Window | Telemetry, Features | Tele
 def extract_next(
     message: Window | Telemetry, state: AssetState, classifiers: Classifiers = no_classifiers
 ) -> Features | Telemetry:
+    return extract_placed(place(message, state), classifiers)
+
+
+def place(message: Window | Telemetry, state: AssetState) -> Placed:
     """For one asset's messages in turn, so that its telemetry gives its windows their speed and load."""
     if isinstance(message, Telemetry):
         remember(message, state)
-        return message
-    window = with_operating_point(message, state)
-    features = extract(window, classifiers)
-    if window is not message and isinstance(features, Features) and is_still(features, margin=NOISY_SENSOR):
-        # It may have stopped since the last reading, and must not be taken for a sensor that fell off.
-        fresh = with_operating_point(message, state, oldest_us=FRESH_US)
-        if fresh.context != window.context and window.context.rpm != 0:
-            return extract(fresh, classifiers)
+        return Placed(message)
+    context = operating_point(message, state)
+    fresh = context if context == message.context else operating_point(message, state, oldest_us=FRESH_US)
+    return Placed(message, context, fresh)
+
+
+def extract_placed(placed: Placed, classifiers: Classifiers = no_classifiers) -> Features | Telemetry:
+    (message, context, fresh), features = placed, extract(placed.judged, classifiers)
+    if isinstance(message, Telemetry) or isinstance(features, Telemetry):
+        return features
+    # It may have stopped since the last reading, and must not be taken for a sensor that fell off.
+    if fresh != context and context.rpm != 0 and is_still(features, margin=NOISY_SENSOR):
+        return extract(with_context(message, fresh), classifiers)
     return features
 
 

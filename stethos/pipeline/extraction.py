@@ -1,0 +1,110 @@
+"""Feature extraction on every core, for `serve`, `replay` and `diagnose`. It is most of a window's cost."""
+
+import contextlib
+import itertools
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from stethos_common import wire
+from stethos_common.features import Features
+from stethos_common.stages import Classifiers
+from stethos_common.windows import Telemetry, Window
+from stethos_features.stage import Placed, extract_placed
+
+log = logging.getLogger(__name__)
+
+# The process that judges their features cannot keep more busy.
+MOST_WORKERS = 4
+# Workers start only for this much, in files or waiting at a server. So a small job stays one process.
+WORTHWHILE_BYTES = 8 * 2**20
+# Handing over costs about the same for any number of windows, but the last task leaves other cores idle.
+MOST_PER_TASK, TASKS_PER_WORKER = 8, 2
+
+
+class Extraction(NamedTuple):
+    """A message whose features a worker may be extracting."""
+
+    placed: Placed
+    task: Future[list[bytes]] | None = None
+    position: int = 0
+
+    def result(self, classifiers: Classifiers) -> Features | Telemetry:
+        """What failed in a worker is done again here, so that an error is this message's own."""
+        if self.task and not self.task.exception():
+            return wire.decode(self.task.result()[self.position], Features)
+        return extract_placed(self.placed, classifiers)
+
+
+class Extractors:
+    """Until they are started, and wherever they cannot be, this process does the work."""
+
+    def __init__(self, *, on_demand: bool = False) -> None:
+        self._on_demand = on_demand
+        self._workers = 0
+        self._pool: Executor | None = None
+
+    def start(self, start_method: Literal["spawn"] | None = None) -> None:
+        from stethos.pipeline.cores import usable_cores, worker_pool  # Slow to import.
+
+        self._workers = min(usable_cores(), MOST_WORKERS)
+        if self._workers == 1:
+            self._on_demand = False
+            return
+        try:
+            self._pool = worker_pool(self._workers, start_method=start_method)
+            for _ in range(self._workers):
+                self._pool.submit(_extract_all, [])
+        except (OSError, NotImplementedError) as error:
+            log.warning("features are extracted on one core, since workers cannot start: %s", error)
+            self._on_demand = False
+            self.close()
+
+    def begin(self, batch: Sequence[Placed]) -> list[Extraction]:
+        extractions = [Extraction(placed) for placed in batch]
+        rows = [row for row, placed in enumerate(batch) if _is_for_workers(placed.message)]
+        waiting_bytes = sum(batch[row].message.size_bytes for row in rows)
+        if self._on_demand and not self._pool and len(rows) > 1 and waiting_bytes >= WORTHWHILE_BYTES:
+            self.start("spawn")
+        if self._pool and len(rows) > 1:
+            try:
+                for chunk in self._chunks(rows):
+                    task = self._pool.submit(_extract_all, [batch[row] for row in chunk])
+                    for position, row in enumerate(chunk):
+                        extractions[row] = Extraction(batch[row], task, position)
+            except (BrokenExecutor, OSError):
+                log.warning("a worker for features has ended, and its work is done without it")
+                self.close()
+        return extractions
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+            self._pool = None
+
+    def _chunks(self, rows: list[int]) -> list[list[int]]:
+        count = max(math.ceil(len(rows) / MOST_PER_TASK), min(TASKS_PER_WORKER * self._workers, len(rows)))
+        edges = (len(rows) * number // count for number in range(count + 1))
+        return [rows[start:stop] for start, stop in itertools.pairwise(edges)]
+
+
+@contextlib.contextmanager
+def extractors_for(files: Sequence[Path]) -> Iterator[Extractors]:
+    """For a command that has no threads yet. Its workers can be forked, and so have nothing to import."""
+    with contextlib.closing(Extractors()) as extractors:
+        if sum(path.stat().st_size for path in files if path.is_file()) >= WORTHWHILE_BYTES:
+            extractors.start()
+        yield extractors
+
+
+def _is_for_workers(message: Window | Telemetry) -> bool:
+    """Only this process has the models."""
+    return isinstance(message, Window) and not (message.profile.model or message.profile.shadow_model)
+
+
+def _extract_all(batch: list[Placed]) -> list[bytes]:
+    # The wire format is read several times faster than a pickle.
+    return [wire.encode(extract_placed(placed)) for placed in batch]
