@@ -1,6 +1,6 @@
 """Time and memory of reading each format, and of replaying a long recording, at one size and at ten times it.
 
-    python -m benchmarks.speed.files [FORMAT...] [--megabytes 2000] [--replay]
+    python -m benchmarks.speed.files [FORMAT...] [--megabytes 400] [--replay]
 
 The recording is simulated noise on three channels. Each measurement is a process of its own.
 """
@@ -18,9 +18,9 @@ import numpy as np
 RATE_HZ = 25_600
 NAMES = ("x", "y", "z")
 BLOCK_ROWS = 10 * RATE_HZ
-# VmHWM is this program's own peak, where ru_maxrss starts from its parent's.
+# VmHWM is this program's own peak, where ru_maxrss starts from its parent's. The CPU time includes workers.
 MEASURE = """
-import json, re, sys, time
+import json, os, re, sys
 from stethos_files import inputs
 from stethos import cli
 path, job = sys.argv[1:]
@@ -30,7 +30,7 @@ if job == "replay":
 else:
     sum(window.length for window in inputs.read(path, inputs.Flags(sample_rate=25600)))
 peak_kb = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-print(json.dumps([time.process_time(), peak_kb / 1000]))
+print(json.dumps([sum(os.times()[:4]), peak_kb / 1000]))
 """
 
 
@@ -100,7 +100,7 @@ WRITERS: dict[str, Callable[[Path, int], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("formats", nargs="*", default=list(WRITERS))
-    parser.add_argument("--megabytes", type=int, default=2000)
+    parser.add_argument("--megabytes", type=int, default=400)
     parser.add_argument("--replay", action="store_true", help="run `stethos replay`, not just the reader")
     options = parser.parse_args()
     print("| Format | File, MB | Samples, millions | CPU, s | Peak memory, MB |")

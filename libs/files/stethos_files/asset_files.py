@@ -1,5 +1,6 @@
 """An asset's description in YAML: the asset alone, or a plant's file that lists it under `assets`."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -48,10 +49,18 @@ for _kind in ("int", "float", "bool", "timestamp"):
 
 def load_yaml(path: Path, what: str) -> tuple[yaml.Node | None, Any]:
     """The tree of nodes, which know their lines, and the document. An empty file has no nodes."""
+    return _load(_content(path, what))
+
+
+def _content(path: Path, what: str) -> bytes:
     if path.stat().st_size > MAX_ASSET_FILE_BYTES:
         raise TooLarge(f"{what} may hold at most {MAX_ASSET_FILE_BYTES // 2**20} MiB")
+    return path.read_bytes()
+
+
+def _load(content: bytes) -> tuple[yaml.Node | None, Any]:
     try:
-        loader = Loader(path.read_bytes())
+        loader = Loader(content)
         root = loader.get_single_node()
         return root, loader.construct_document(root) if root else {}
     except yaml.MarkedYAMLError as error:
@@ -67,15 +76,27 @@ def load_yaml(path: Path, what: str) -> tuple[yaml.Node | None, Any]:
 def read_asset_file(path: Path, asset_id: str | None) -> dict[str | None, AssetSpec]:
     """By identifier, if that is known. `asset_id` chooses among a plant's assets."""
     with naming(path):
-        root, document = load_yaml(path, "an asset file")
-        if root is None or not isinstance(document, dict):
-            raise BadInput("it describes no asset: expected fields such as rpm and sensors")
-        assets = document.get("assets")
-        if not isinstance(assets, dict):
-            return {asset_id: AssetSpec.parse(document)}
-        if not assets or asset_id not in (None, *assets):
-            raise BadInput(f"pass --asset with one of its assets: {', '.join(map(str, assets))}")
-        return {name: _parsed(name, assets[name]) for name in ([asset_id] if asset_id else assets)}
+        return dict(_assets(_content(path, "an asset file"), asset_id))
+
+
+# Each row of a manifest asks again, and a plant's file takes seconds to parse.
+@lru_cache(maxsize=1)
+def _assets(content: bytes, asset_id: str | None) -> dict[str | None, AssetSpec]:
+    document = _document(content)
+    assets = document.get("assets")
+    if not isinstance(assets, dict):
+        return {asset_id: AssetSpec.parse(document)}
+    if not assets or asset_id not in (None, *assets):
+        raise BadInput(f"pass --asset with one of its assets: {', '.join(map(str, assets))}")
+    return {name: _parsed(name, assets[name]) for name in ([asset_id] if asset_id else assets)}
+
+
+@lru_cache(maxsize=4)
+def _document(content: bytes) -> dict[str, Any]:
+    root, document = _load(content)
+    if root is None or not isinstance(document, dict):
+        raise BadInput("it describes no asset: expected fields such as rpm and sensors")
+    return document
 
 
 def _parsed(asset_id: str, declaration: Any) -> AssetSpec:

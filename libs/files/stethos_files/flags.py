@@ -3,6 +3,7 @@
 # ruff: noqa: RUF009  (`option` gives a dataclass field)
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -101,7 +102,7 @@ class Flags(ReadOptions):
             return NO_MAKERS_TABLE
         path = Path(self.bearing_table)
         with naming(path), path.open("rb") as file:
-            return read_bearing_table(file.read(MAX_TABLE_BYTES + 1))
+            return _bearing_table(file.read(MAX_TABLE_BYTES + 1))
 
     def _read_assets(self) -> dict[str | None, AssetSpec]:
         assets = {self.asset: AssetSpec.model_construct()}
@@ -116,6 +117,10 @@ class Flags(ReadOptions):
             return assets
         supply = {"line_hz": self.line_hz}
         return {name: AssetSpec.parse(asset.model_dump() | supply) for name, asset in assets.items()}
+
+
+# Each row of a manifest asks again.
+_bearing_table = lru_cache(maxsize=1)(read_bearing_table)
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
