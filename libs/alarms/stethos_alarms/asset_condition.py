@@ -1,6 +1,7 @@
 """An asset's condition now. Only a sensor that is heard and judged can vouch for a normal machine."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -77,11 +78,8 @@ def sensor_condition(
 ) -> SensorCondition:
     if latest is None:
         return SensorCondition(name, NO_DATA)
-    state: str = latest.state
-    if contact and contact.silent_from is not None:
-        state = SILENT if now_us > contact.silent_from else state
-    elif now_us - (contact.heard if contact else latest.time_us) > STALE_AFTER_US:
-        state = STALE
+    until_us, then = _heard_until(latest, contact)
+    state = then if now_us > until_us else latest.state
     time = to_iso(latest.time_us)
     # Damage that was last seen is still there, but good health that was last seen may be gone.
     if state in _UNHEARD and latest.severity is Severity.NORMAL:
@@ -90,6 +88,21 @@ def sensor_condition(
     if state in _UNHEARD:
         return seen
     return replace(seen, coverage=latest.coverage, not_checked=latest.not_checked)
+
+
+def _heard_until(latest: LatestHeadline, contact: Contact | None) -> tuple[int, str]:
+    """The last time at which the sensor counts as heard, and its state after that."""
+    if contact and contact.silent_from is not None:
+        return contact.silent_from, SILENT
+    return (contact.heard if contact else latest.time_us) + STALE_AFTER_US, STALE
+
+
+def holds_until_us(
+    latest: Iterable[LatestHeadline], contacts: Mapping[tuple[str, str], Contact], now_us: int
+) -> float:
+    """After this, time alone changes the condition of these sensors' asset."""
+    ends_us = [_heard_until(each, contacts.get((each.asset, each.sensor)))[0] for each in latest]
+    return min((each for each in ends_us if each >= now_us), default=math.inf)
 
 
 def current_checks(state: str, latest: Latest | None) -> Sequence[Check]:
@@ -198,4 +211,5 @@ def urgency(asset: AssetCondition) -> tuple[Any, ...]:
         -CRITICALITIES.index(asset.criticality),
         (asset.health or 0) // 5 if rank >= 1 else 0,
         natural_order(asset.name.casefold()),
+        asset.id,
     )

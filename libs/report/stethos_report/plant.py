@@ -91,11 +91,15 @@ def plant_report(
 ) -> PlantReport:
     """The work and the gaps are today's, whatever the period. `url` is the dashboard's, to link to."""
     now, times = now_us(), (span.start_us, span.end_us)
-    only = fleet.at_site(connection, only, site)
-    assets, work = fleet.conditions_and_work(connection, only, now)
+    assets = fleet.conditions(connection, only, now)
+    if site is not None:
+        only = fleet.at_site({each.id: each.site for each in assets}, site)
+        assets = [each for each in assets if each.id in only]
+    work = fleet.work(connection, assets, only, now)
     raised = period.raised(connection, only, *times)
     worse = _real_faults([*raised, *period.worsened(connection, only, *times)])
-    records = maintenance.page(connection, assets=only, start_us=span.start_us, end_us=span.end_us)
+    all_records = maintenance.page(connection, assets=only, end_us=span.end_us)
+    records = [each for each in all_records if each.closed_us >= span.start_us]
     repairs = [each for each in records if each.outcome == "repaired" and each.feedback != "false_alarm"]
     alarmed = {each.asset for each in (*raised, *worse) if each.fault != Fault.SENSOR_FAULT}
     losses = _health_losses(connection, assets, span, but=alarmed)
@@ -131,7 +135,7 @@ def plant_report(
         bars=_bars(raised, span),
         figures=statistics(records),
         # Within a short period, only the shortest times between two failures would fit.
-        mtbf_hours=statistics(maintenance.page(connection, assets=only, end_us=span.end_us))["mtbf_hours"],
+        mtbf_hours=statistics(all_records)["mtbf_hours"],
     )
     return PlantReport(title, "\n".join(f"{name}: {count}" for name, count in headline.items()), html)
 

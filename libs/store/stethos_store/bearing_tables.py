@@ -11,6 +11,9 @@ from stethos_store.positions import load, positions
 
 # No live source has this name, since an identifier holds no space.
 _SOURCE = "bearing table"
+_OF_DESIGNS = positions.select().where(
+    positions.c.source == _SOURCE, positions.c.key.in_(sa.bindparam("designs"))
+)
 
 
 def put(connection: sa.Connection, table: MakersTable) -> None:
@@ -29,7 +32,5 @@ def for_asset(connection: sa.Connection, spec: AssetSpec) -> MakersTable:
     named = [sensor.bearing for sensor in spec.sensors.values()]
     named += [bearing.designation for shaft in spec.shafts.values() for bearing in shaft.bearings.values()]
     designs = {designation_of(designation).design for designation in named if designation}
-    rows = connection.execute(
-        positions.select().where(positions.c.source == _SOURCE, positions.c.key.in_(designs))
-    )
+    rows = connection.execute(_OF_DESIGNS, {"designs": list(designs)})
     return msgspec.convert({"designs": {row.key: row.value for row in rows}}, MakersTable)

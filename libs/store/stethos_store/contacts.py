@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from stethos_alarms.silence import NOTED_EVERY_S, Contact, after_outage, with_limit
 from stethos_common.clock import SECOND_US, now_us
 from stethos_store import counters
-from stethos_store.filters import among
+from stethos_store.filters import among, in_lots
 from stethos_store.inserts import insert_new, upsert
 from stethos_store.schema import Moment, metadata
 
@@ -47,8 +47,8 @@ def silent(connection: sa.Connection, time_us: int, only: Collection[str] | None
 
 def save(connection: sa.Connection, heard: Sequence[Contact]) -> None:
     # Sorted, so that two replicas lock rows in the same order.
-    rows = [contact._asdict() for contact in sorted(heard)]
-    upsert(connection, contacts, rows, unless_older="heard")
+    for some in in_lots(heard):
+        upsert(connection, contacts, [contact._asdict() for contact in some], unless_older="heard")
 
 
 def lock(connection: sa.Connection) -> int:

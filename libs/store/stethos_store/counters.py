@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
@@ -16,6 +17,8 @@ Value = TypeVar("Value")
 
 # How long another process's edit can go unseen.
 RECHECK_S = 0.25
+# A declared gearbox takes about 15 kB. Past this, a cache forgets what it has held longest.
+MOST_CACHED = 3000
 
 counters = sa.Table(
     "counters",
@@ -57,7 +60,7 @@ class RevisionCache(Generic[Key, Value]):
 
     def __init__(self, database: Database, counter: str, load: Callable[[sa.Connection, Key], Value]) -> None:
         self._database, self._counter, self._load = database, counter, load
-        self._values: dict[Key, Value] = {}
+        self._values: OrderedDict[Key, Value] = OrderedDict()
         self._revision = -1
         self._local_changes = 0
         self._check_due = 0.0
@@ -71,10 +74,13 @@ class RevisionCache(Generic[Key, Value]):
         if self._is_due():
             self._check_revision()
         values = self._values
-        if key not in values:
-            with self._database.read() as connection:
-                values[key] = self._load(connection, key)
-        return values[key]
+        with contextlib.suppress(KeyError):
+            return values[key]
+        with self._database.read() as connection:
+            value = values[key] = self._load(connection, key)
+        if len(values) > MOST_CACHED:
+            values.popitem(last=False)
+        return value
 
     def _is_due(self) -> bool:
         changed_here = self._database.changed.get(self._counter, 0) != self._local_changes
@@ -83,10 +89,10 @@ class RevisionCache(Generic[Key, Value]):
     def _check_revision(self) -> None:
         local_changes = self._database.changed.get(self._counter, 0)
         if local_changes != self._local_changes:
-            self._values, self._local_changes = {}, local_changes
+            self._values, self._local_changes = OrderedDict(), local_changes
         # Set first, so that during an outage one caller waits for the database and the others go on.
         self._check_due = time.monotonic() + RECHECK_S
         with contextlib.suppress(Unavailable), self._database.read() as connection:
             revision = current(connection, self._counter)
             if revision != self._revision:
-                self._values, self._revision = {}, revision
+                self._values, self._revision = OrderedDict(), revision

@@ -1,17 +1,19 @@
 """Conditions that queries share. In each, None leaves the rows unfiltered."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 # Keeps a query well under the number of parameters that either database allows.
 LOT = 1000
 
+Sortable = TypeVar("Sortable", bound=str | tuple[Any, ...])
 
-def in_lots(names: Collection[str]) -> list[list[str]]:
+
+def in_lots(items: Collection[Sortable]) -> list[list[Sortable]]:
     """Sorted, and few enough at a time for one query."""
-    ordered = sorted(names)
+    ordered = sorted(items)
     return [ordered[first : first + LOT] for first in range(0, len(ordered), LOT)]
 
 

@@ -49,6 +49,8 @@ replaced_models = sa.Table(
     sa.Column("version", sa.Text),
     sa.Index(None, "asset", "sensor"),
 )
+_ASSET = assets.select().where(assets.c.id == sa.bindparam("asset"))
+_SENSORS = sensors.select().where(sensors.c.asset == sa.bindparam("asset"))
 _ONCE_REMOVED = sa.select(*sensors.c["asset", "sensor", "valid_from"]).where(
     sensors.c.valid_from.is_not(None)
 )
@@ -142,6 +144,13 @@ def forget_latest(connection: sa.Connection, rows: Collection[sa.Row[Any]]) -> N
         connection.execute(
             history.latest.delete().filter_by(asset=row.asset, sensor=row.sensor, time=row.time)
         )
+        # A row that is written, for `fleet_changes` to find.
+        own = sensors.update().filter_by(asset=row.asset, sensor=row.sensor)
+        connection.execute(own.values(relearn_count=sensors.c.relearn_count))
+
+
+def identifiers(connection: sa.Connection) -> list[str]:
+    return list(connection.scalars(sa.select(assets.c.id)))
 
 
 def documents(connection: sa.Connection) -> dict[str, dict[str, Any]]:
@@ -158,14 +167,14 @@ def declare(
 
 
 def get(connection: sa.Connection, asset_id: str) -> Asset:
-    row = connection.execute(assets.select().where(assets.c.id == asset_id)).first()
+    row = connection.execute(_ASSET, {"asset": asset_id}).first()
     if row is None:
         raise NotFound(f"unknown asset {asset_id!r}: check its spelling, or declare it first")
     spec = AssetSpec.parse(row.spec)
     declared = {TELEMETRY_SENSOR: SensorSpec()} | spec.sensors
     makers = bearing_tables.for_asset(connection, spec)
     resolved = {}
-    for noted in connection.execute(sensors.select().where(sensors.c.asset == asset_id)):
+    for noted in connection.execute(_SENSORS, {"asset": asset_id}):
         if (sensor := declared.get(noted.sensor)) is not None:
             profile = replace(
                 spec.profile(sensor, makers),

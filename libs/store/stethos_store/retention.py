@@ -191,11 +191,12 @@ def expire_waveforms(database: Database, *, before_us: int, max_bytes: int) -> N
     order = order.where(table.size_bytes.is_not(None)).order_by(table.reason, table.requested)
     with database.read() as connection:
         size, due = _waveform_bytes(connection), []
-        for row in connection.execute(order).all():
-            if size <= max_bytes and (row.reason != Reason.PERIODIC or row.requested >= before_us):
-                break
-            size -= row.size_bytes
-            due.append({"old_asset": row.asset, "old_sensor": row.sensor, "old_time": row.time})
+        with connection.execute(order.execution_options(yield_per=BATCH_ROWS)) as rows:
+            for row in rows:
+                if size <= max_bytes and (row.reason != Reason.PERIODIC or row.requested >= before_us):
+                    break
+                size -= row.size_bytes
+                due.append({"old_asset": row.asset, "old_sensor": row.sensor, "old_time": row.time})
     delete = waveforms.delete().where(
         *(key == sa.bindparam(f"old_{key.name}") for key in waveforms.primary_key)
     )

@@ -6,7 +6,7 @@ import heapq
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Annotated, Any, Literal
 
@@ -77,11 +77,9 @@ def export_history(
     def assessments(page: list[Assessment]) -> Iterator[Assessment]:
         while page:
             yield from page
+            if len(page) < PAGE_ASSESSMENTS:
+                return
             page = read(after=(page[-1].time_us, page[-1].sensor))
-
-    def summed() -> Iterator[tuple[int, Rollup]]:
-        wanted = gone_until_us if summaries else {}
-        return removed_history.stand_ins(platform.database, asset, wanted, start_us=start_us, end_us=end_us)
 
     first = read()
     with platform.database.read() as connection:
@@ -90,14 +88,13 @@ def export_history(
         if not first:
             registry.get(connection, asset).sensor(sensor or TELEMETRY_SENSOR)
     # The columns must be known before the first byte, so they are those of the two ends of the span.
-    ends = [*first, *read(newest_first=True)]
+    ends = first if len(first) < PAGE_ASSESSMENTS else [*first, *read(newest_first=True)]
+    stand_ins = removed_history.stand_ins(
+        platform.database, asset, gone_until_us if summaries else {}, start_us=start_us, end_us=end_us
+    )
+    first_stand_ins = list(islice(stand_ins, PAGE_ASSESSMENTS))
     names = {name for one in ends for values in one.indicators.values() for name in values}
-    names |= {
-        name
-        for _, each in islice(summed(), PAGE_ASSESSMENTS)
-        for values in _highest(each).values()
-        for name in values
-    }
+    names |= {name for _, each in first_stand_ins for values in _highest(each).values() for name in values}
     columns = _COLUMNS | dict.fromkeys(sorted(names - _COLUMNS.keys()), "number")
     units = {(one.sensor, channel): unit for one in ends for channel, unit in one.units.items()}
 
@@ -115,7 +112,7 @@ def export_history(
         return values | row | {"unit": unit, "other_indicators": json.dumps(others) if others else None}
 
     rows = heapq.merge(
-        (row for span_us, each in summed() for row in _summary_rows(span_us, each)),
+        (row for span_us, each in chain(first_stand_ins, stand_ins) for row in _summary_rows(span_us, each)),
         (row for each in assessments(first) for row in _rows(each)),
         key=itemgetter("time"),
     )

@@ -1,18 +1,61 @@
 """Every asset's condition."""
 
-from fastapi import APIRouter
+import heapq
+from collections import Counter
+from operator import attrgetter
+from typing import Annotated, Literal
 
-from stethos_common.clock import now_us
-from stethos_common.declared import Identifier
-from stethos_runtime.web.dependencies import Shared, Viewer
+import msgspec
+from fastapi import APIRouter, Query, Request
+
+from stethos_api.overview import Overview
+from stethos_common.declared import Identifier, Name
+from stethos_runtime.web.dependencies import Viewer
 from stethos_runtime.web.responses import Json
-from stethos_store import fleet
+
+Level = Literal["critical", "major", "moderate", "minor", "unjudged", "partial", "normal"]
 
 router = APIRouter(prefix="/v1", tags=["assets"])
 
 
 @router.get("/fleet")
-def get_fleet(platform: Shared, caller: Viewer, asset: Identifier | None = None) -> Json:
-    """Worst first. `severity` is `normal` only while every sensor is heard and judged."""
-    with platform.database.read() as connection:
-        return Json({"items": fleet.conditions(connection, caller.visible(asset), now_us()), "next": None})
+def get_fleet(
+    request: Request,
+    caller: Viewer,
+    asset: Identifier | None = None,
+    search: Annotated[str, Query(max_length=1000, description="Words of a name, kind, place or fault.")] = "",
+    site: Name | None = None,
+    line: Name | None = None,
+    level: Level | None = None,
+    worst: Annotated[int | None, Query(ge=1, description="Gives no more assets than this.")] = None,
+) -> Json:
+    """Worst first. `severity` is `normal` only while every sensor is heard and judged.
+
+    `levels` counts the assets that `search`, `site` and `line` leave. The other totals are of them all.
+    """
+    overview: Overview = request.app.state.overview
+    found = everything = overview.entries(caller.visible(asset))
+    if site or line:
+        found = [each for each in found if site in (None, each.site) and line in (None, each.line)]
+    for word in set(search.lower().split()):
+        found = [each for each in found if word in each.search_text]
+    chosen = [each for each in found if each.level == level] if level else found
+    shown = heapq.nsmallest(worst or len(chosen), chosen, key=attrgetter("urgency"))
+    return Json(
+        {
+            "items": [msgspec.Raw(each.json) for each in shown],
+            "next": None,
+            "levels": Counter(map(attrgetter("level"), found)),
+            "assets": len(everything),
+            "unacknowledged": sum(map(attrgetter("unacknowledged"), everything)),
+            "sites": sorted(filter(None, set(map(attrgetter("site"), everything)))),
+            "lines": sorted(filter(None, set(map(attrgetter("line"), everything)))),
+        }
+    )
+
+
+@router.get("/fleet/names")
+def list_names(request: Request, caller: Viewer) -> Json:
+    """Each asset's name, by its identifier."""
+    overview: Overview = request.app.state.overview
+    return Json({each.id: each.name for each in overview.entries(caller.visible(None))})

@@ -68,7 +68,7 @@ def create_key(body: NewKey, platform: Shared, caller: Admin, declared_only: boo
 
 
 def _undeclared(connection: sa.Connection, assets: Collection[str], declared_only: bool) -> list[str]:
-    declared = registry.documents(connection).keys() if assets else set()
+    declared = set(registry.identifiers(connection)) if assets else set()
     # A name with another number is another machine, and no slip.
     by_number: dict[str, dict[str, str]] = {}
     for name in declared:

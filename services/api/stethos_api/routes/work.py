@@ -1,12 +1,14 @@
 """The work list, and the plant's report."""
 
+from operator import attrgetter
 from typing import Annotated, Literal
 
 import msgspec
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from stethos_alarms.work_list import WorkItem
+from stethos_api.overview import Overview
 from stethos_api.paging import Time
 from stethos_api.routes.export import CSV_MEDIA_TYPE, as_csv
 from stethos_common.clock import now_us, time_zone_named
@@ -15,13 +17,14 @@ from stethos_common.ordering import natural_order
 from stethos_report.plant import Period, plant_report
 from stethos_runtime.web.dependencies import Shared, Viewer
 from stethos_runtime.web.responses import Json, attachment
-from stethos_store import fleet, registry
+from stethos_store import fleet
 
 router = APIRouter(prefix="/v1", tags=["maintenance"])
 
 
 @router.get("/work", responses={200: {"content": {"text/csv": {}}}})
 def list_work(
+    request: Request,
     platform: Shared,
     caller: Viewer,
     asset: Identifier | None = None,
@@ -29,10 +32,15 @@ def list_work(
     format: Literal["json", "csv"] = "json",
 ) -> Response:
     """By severity, then criticality, then time to limit. `sites` are those that can be asked for."""
+    overview: Overview = request.app.state.overview
+    entries = overview.entries(only := caller.visible(asset))
+    sites = {each.site for each in entries}
+    if site is not None:
+        there = fleet.at_site({each.id: each.site for each in entries}, site)
+        entries = [each for each in entries if each.id in there]
+    needy = sorted((each for each in entries if each.may_need_work), key=attrgetter("urgency"))
     with platform.database.read() as connection:
-        only = fleet.at_site(connection, caller.visible(asset), site)
-        _, items = fleet.conditions_and_work(connection, only, now_us())
-        sites = {row.spec.get("site") for row in registry.declarations(connection, caller.visible(asset))}
+        items = fleet.work(connection, [each.condition for each in needy], only, now_us())
     if format == "json":
         return Json({"items": items, "next": None, "sites": sorted(filter(None, sites), key=natural_order)})
     table = as_csv(dict.fromkeys(WorkItem.__struct_fields__, "text"), [msgspec.to_builtins(items)])

@@ -59,7 +59,7 @@ class ReportMailer:
         """To all, unless some were put off the last time."""
         url = self._platform.settings.url
         with self._platform.database.read() as connection:
-            only = [row.id for row in registry.declarations(connection) if self._receiver.takes_asset(row.id)]
+            only = list(filter(self._receiver.takes_asset, registry.identifiers(connection)))
             report = plant_report(connection, period, only=only, site=self._schedule.site, url=url)
         text = f"{report.summary}\n\nThe report is attached. The work list is at {url.rstrip('/')}/#/work\n"
         files = {period.file_name: report.html}

@@ -1,6 +1,6 @@
 // The alarms of every asset.
 
-import { get, items } from "../api.js";
+import { get } from "../api.js";
 import { h } from "../dom.js";
 import { choices } from "../parts/forms.js";
 import { card, heading } from "../parts/layout.js";
@@ -27,7 +27,7 @@ const LISTS = {
 };
 
 export default async function alarms({ query }) {
-  const names = new Map((await items("v1/fleet")).map((asset) => [asset.id, asset.name]));
+  const names = new Map(Object.entries(await get("v1/fleet/names")));
   let [shown, limit] = [Object.hasOwn(LISTS, query.list) ? query.list : "open", ROWS_AT_ONCE];
 
   function draw({ items: found, next, none, rows = alarmTable }) {

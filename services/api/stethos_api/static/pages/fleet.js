@@ -1,6 +1,6 @@
 // Every asset, worst first.
 
-import { items, path } from "../api.js";
+import { get, path } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, joined, number, span, words } from "../format.js";
 import { conditionBadge, healthMeter, severityBadge, sparkline, stateName } from "../parts/badges.js";
@@ -10,7 +10,7 @@ import { card, heading, table, tag, twoLines, when } from "../parts/layout.js";
 import { empty, watched } from "../parts/states.js";
 import { preloadPlotly } from "../plots/plot.js";
 import { remember } from "../router.js";
-import { byName, hasWords } from "../searching.js";
+import { byName } from "../searching.js";
 import { may } from "../session.js";
 import { SEVERITIES } from "../vocabulary.js";
 
@@ -19,8 +19,6 @@ const ROWS_AT_ONCE = 100;
 const LEVELS = [...SEVERITIES.slice(1).reverse(), "unjudged", "partial", "normal"];
 
 const place = (asset) => joined(asset.site, asset.line);
-const level = ({ severity, coverage }) =>
-  severity === "normal" && coverage === "partial" ? "partial" : (severity ?? "unjudged");
 
 function alarmLinks({ alarms: [first, ...others] }) {
   if (!first) return "–";
@@ -49,17 +47,6 @@ const COLUMNS = {
     ),
 };
 
-function matches(asset, { search = "", site, line }) {
-  const text = joined(
-    asset.id,
-    asset.name,
-    asset.kind,
-    place(asset),
-    ...asset.alarms.map((alarm) => words(alarm.fault)),
-  );
-  return hasWords(text, search) && (!site || asset.site === site) && (!line || asset.line === line);
-}
-
 function firstSteps() {
   return empty(
     "No asset is declared yet. Add a machine and its sensors, or try a recording first.",
@@ -77,13 +64,13 @@ export default function fleet({ query: filter }) {
     h("div.region"),
     h("div.region"),
   ];
-  let [assets, limit, offered] = [[], ROWS_AT_ONCE, null];
+  let [limit, offered] = [ROWS_AT_ONCE, null];
 
   function choose(choice) {
     Object.assign(filter, choice);
     remember(choice);
     limit = ROWS_AT_ONCE;
-    draw();
+    region.refresh();
   }
 
   function tile(name, total) {
@@ -101,10 +88,9 @@ export default function fleet({ query: filter }) {
     );
   }
 
-  function drawPlaces() {
-    const names = (field) =>
-      [...new Set([...assets.map((asset) => asset[field]), filter[field]])].filter(Boolean).sort(byName);
-    const lists = Object.entries({ site: names("site"), line: names("line") });
+  function drawPlaces({ sites, lines }) {
+    const names = (known, chosen) => [...new Set([...known, chosen])].filter(Boolean).sort(byName);
+    const lists = Object.entries({ site: names(sites, filter.site), line: names(lines, filter.line) });
     if (offered === JSON.stringify(lists)) return;
     offered = JSON.stringify(lists);
     const picker = ([field, found]) =>
@@ -116,27 +102,23 @@ export default function fleet({ query: filter }) {
     fill(places, lists.map(picker));
   }
 
-  function draw() {
-    const found = assets.filter((asset) => matches(asset, filter));
-    const totals = Object.groupBy(found, level);
-    const chosen = filter.level ? (totals[filter.level] ?? []) : found;
-    const groups = Map.groupBy(chosen.slice(0, limit), (asset) =>
-      filter.group ? place(asset) || "No site" : "",
-    );
-    const more = () => ((limit += ROWS_AT_ONCE), draw());
+  function draw({ items: shown, levels, asked }) {
+    const total = (asked.level ? [asked.level] : LEVELS).reduce((sum, name) => sum + (levels[name] ?? 0), 0);
+    const groups = Map.groupBy(shown, (asset) => (asked.group ? place(asset) || "No site" : ""));
+    const more = () => ((limit += ROWS_AT_ONCE), region.refresh());
     fill(
       tiles,
-      LEVELS.map((name) => tile(name, totals[name]?.length ?? 0)),
+      LEVELS.map((name) => tile(name, levels[name] ?? 0)),
     );
     fill(
       list,
       [...groups].map(([title, rows]) => card(title, table(title || "Assets", COLUMNS, rows))),
-      !chosen.length && card(null, empty("No asset matches.")),
-      chosen.length > limit &&
+      !total && card(null, empty("No asset matches.")),
+      total > shown.length &&
         h(
           "div.actions",
           h("button", { onclick: more }, "Show more"),
-          h("span.small", `The worst ${limit} of ${count(chosen.length, "asset")}`),
+          h("span.small", `The worst ${shown.length} of ${count(total, "asset")}`),
         ),
     );
   }
@@ -158,23 +140,24 @@ export default function fleet({ query: filter }) {
   const body = h("div.region");
   const summary = h("span");
 
-  function update(latest) {
-    assets = latest;
-    const waiting = assets
-      .flatMap((asset) => asset.alarms)
-      .filter((alarm) => alarm.status === "unacknowledged");
-    fill(summary, joined(count(assets.length, "asset"), `${count(waiting.length, "alarm")} to acknowledge`));
-    drawPlaces();
-    draw();
-    if (!assets.length) fill(body, card(null, firstSteps()));
+  async function load() {
+    const { search, site, line, level } = filter;
+    const query = { search, site, line, level: LEVELS.includes(level) ? level : null, worst: limit };
+    return { asked: { ...query, group: filter.group }, ...(await get("v1/fleet", query)) };
+  }
+
+  function update(fleet) {
+    const waiting = `${count(fleet.unacknowledged, "alarm")} to acknowledge`;
+    fill(summary, joined(count(fleet.assets, "asset"), waiting));
+    drawPlaces(fleet);
+    draw(fleet);
+    if (!fleet.assets) fill(body, card(null, firstSteps()));
     else if (!body.contains(overview)) fill(body, overview);
     preloadPlotly();
     return body;
   }
 
   const add = may("admin") && h("a.button", { href: "#/setup/new-asset" }, "Add asset");
-  return [
-    heading("Fleet", { below: summary, actions: add }),
-    watched(() => items("v1/fleet"), update, { everyS: 3 }),
-  ];
+  const region = watched(load, update, { everyS: 3 });
+  return [heading("Fleet", { below: summary, actions: add }), region];
 }

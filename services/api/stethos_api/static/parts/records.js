@@ -1,6 +1,6 @@
-// DiagnosedSource a failure that raised no alarm, and correcting a record.
+// Recording a failure that raised no alarm, and correcting a record.
 
-import { get, items, path, send } from "../api.js";
+import { get, path, send } from "../api.js";
 import { h } from "../dom.js";
 import { draft } from "../draft.js";
 import { byName } from "../searching.js";
@@ -11,9 +11,9 @@ const RECORDS = "v1/maintenance/records";
 
 export function failureButton() {
   async function open() {
-    const assets = await items("v1/fleet");
+    const assets = Object.entries(await get("v1/fleet/names"));
     const { content, read } = recordFields();
-    const named = assets.map(({ id, name }) => [id, name === id ? id : `${name} (${id})`]);
+    const named = assets.map(([id, name]) => [id, name === id ? id : `${name} (${id})`]);
     const which = h(
       "div.fields",
       select("Machine", "asset", [["", ""], ...named.sort(([, a], [, b]) => byName(a, b))], { required: true }),

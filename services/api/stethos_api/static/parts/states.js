@@ -52,7 +52,7 @@ export function loaded(load, draw) {
 export function watched(load, draw, { everyS = 5, first } = {}) {
   const [warning, body] = [h("div.region"), h("div.region", loading())];
   const region = h("div.region", warning, body);
-  let [shown, timer, isBusy, isWanted] = [null, null, false, false];
+  let [shown, timer, isBusy, isWanted, isChosen] = [null, null, false, false, false];
 
   function present(data) {
     // The minute is part of what is shown, since times read "5 min ago".
@@ -67,7 +67,7 @@ export function watched(load, draw, { everyS = 5, first } = {}) {
 
   async function refresh() {
     clearTimeout(timer);
-    [isBusy, isWanted] = [true, false];
+    [isBusy, isWanted, isChosen] = [true, false, false];
     let delayMs = everyS * 1000;
     try {
       present(await load());
@@ -79,7 +79,7 @@ export function watched(load, draw, { everyS = 5, first } = {}) {
       if (!warning.hasChildNodes()) fill(warning, problem({ message }, soon));
     }
     isBusy = false;
-    wait(isWanted ? SETTLE_MS : delayMs);
+    wait(isChosen ? 0 : isWanted ? SETTLE_MS : delayMs);
   }
 
   function wait(delayMs) {
@@ -97,7 +97,7 @@ export function watched(load, draw, { everyS = 5, first } = {}) {
   }
 
   /** For a choice of the reader's, which does not wait to settle. */
-  region.refresh = () => (isBusy ? (isWanted = true) : refresh());
+  region.refresh = () => (isBusy ? (isChosen = true) : refresh());
   news.addEventListener("change", soon);
   if (first === undefined) refresh();
   else {
