@@ -1,6 +1,6 @@
 """How soon the dashboard is usable in Chromium: every page of a large plant, and a year's trend.
 
-    python -m benchmarks.speed.page [--assets 2000] [--runs 5]
+    python -m benchmarks.speed.page [--assets 2000] [--runs 3]
 
 The plant is simulated, and is written straight into the database. Each run has a new browser profile.
 A page is opened by loading its address, and is open once it is painted with nothing still loading.
@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import expect
+from playwright.sync_api import Page, expect
 
 from stethos_alarms.life_cycle import transition
 from stethos_alarms.silence import Contact
@@ -127,19 +127,28 @@ def write_plant(folder: Path, assets: int) -> None:
     database.close()
 
 
+def search_ms(page: Page, words: str) -> float:
+    """Until the list is painted anew."""
+    return page.evaluate(
+        """async (words) => {
+            const [field, row] = ["[name=search]", "tbody tr"].map((each) => document.querySelector(each));
+            const [before, started] = [row.textContent, performance.now()];
+            field.value = words;
+            field.dispatchEvent(new Event("input"));
+            while (document.querySelector("tbody tr")?.textContent === before)
+                await new Promise(requestAnimationFrame);
+            await new Promise((done) => setTimeout(done));
+            return performance.now() - started;
+        }""",
+        words,
+    )
+
+
 def measure(tab: Tab) -> dict[str, float]:
     page, year = tab.page, "#/assets/pump-0?sensor=de&range=1+year"
     page.goto(f"{tab.url}/#key={tab.deployment.key}", wait_until="commit")
     times_ms = {"Fleet, from opening the link": page.evaluate(PAINTED, ROWS)}
-    times_ms["Search"] = page.evaluate(
-        """async () => {
-            const [field, started] = [document.querySelector("[name=search]"), performance.now()];
-            field.value = "pump-7";
-            field.dispatchEvent(new Event("input"));
-            await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-            return performance.now() - started;
-        }"""
-    )
+    times_ms["Search"] = search_ms(page, "pump-7")
     # A reader takes a few seconds over the fleet, in which the plotting library loads.
     page.wait_for_timeout(3000)
     clicked_ms = page.evaluate("(hash) => ((location.hash = hash), performance.now())", year)
@@ -168,7 +177,7 @@ def measure(tab: Tab) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--assets", type=int, default=2000)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         write_plant(Path(folder, "data"), options.assets)

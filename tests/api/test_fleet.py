@@ -1,3 +1,4 @@
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,8 +6,9 @@ from hypothesis import strategies as st
 from stethos_alarms.asset_condition import OpenAlarm, sensor_condition, verdict
 from stethos_alarms.life_cycle import transition
 from stethos_alarms.silence import Contact
+from stethos_api.overview import Overview
 from stethos_common.assets import AssetSpec
-from stethos_common.clock import DAY_US, HOUR_US
+from stethos_common.clock import DAY_US, HOUR_US, now_us
 from stethos_common.summaries import Latest
 from stethos_common.vocabulary import Severity, State
 from stethos_store import alarms, contacts, fleet, history, registry
@@ -105,3 +107,56 @@ def test_a_key_sees_only_its_assets(server):
         "fleet-mine"
     ]
     assert server.api.get("/v1/fleet?asset=fleet-other", headers=headers).status_code == 403
+
+
+def test_the_overview_follows_every_change_and_the_clock(database, clock):
+    overview, spec = Overview(database), AssetSpec.parse({"sensors": {"de": {}}})
+
+    def after(change, *arguments, **options):
+        with database.write() as connection:
+            change(connection, *arguments, **options)
+            expected = fleet.conditions(connection, None, now_us())
+        found = sorted(overview.entries(), key=lambda each: each.urgency)
+        assert [each.json for each in found] == list(map(msgspec.json.encode, expected))
+        return [(each.state, each.severity) for each in expected if each.id == "pump"]
+
+    for asset in ("pump", "fan"):
+        after(registry.put, asset, spec)
+    assert after(history.set_latest, [latest(time_us=now_us())]) == [("assessed", "normal")]
+    assert after(history.set_latest, [latest(time_us=now_us(), severity="minor")]) == [("assessed", "minor")]
+    after(contacts.save, [Contact("pump", "de", now_us(), 1, now_us() + HOUR_US)])
+    clock.advance(hours=2)
+    assert after(registry.set_out_of_service, "fan", True) == [("silent", "minor")]
+    with database.read() as connection:
+        rows = connection.execute(history.latest.select()).all()
+    assert after(registry.forget_latest, rows) == [("no_data", None)]
+    raised = transition(None, observation(severity="major"), now_us())
+    assert after(alarms.save, raised, time_us=now_us(), public_url="") == [("no_data", "major")]
+    assert after(registry.delete, "pump") == []
+
+
+def test_the_overview_finds_a_change_that_commits_after_a_later_one(database):
+    overview = Overview(database)
+    with database.write() as slow:
+        with slow.begin_nested():
+            registry.put(slow, "pump", AssetSpec())
+        if not database.is_sqlite:
+            with database.write() as quick:
+                history.set_latest(quick, [latest("other")])
+        assert overview.entries() == []
+    assert [each.id for each in overview.entries()] == ["pump"]
+
+
+def test_the_server_searches_counts_and_cuts_short(server):
+    for number in (10, 9, 8):
+        server.declare(f"sought-{number}", name=f"Quench fan {number}", site="Sought", line=f"L{number % 2}")
+
+    def fleet_of(**query):
+        return server.api.get("/v1/fleet", params=query).raise_for_status().json()
+
+    found = fleet_of(search="FAN quench", worst=2)
+    assert [each["id"] for each in found["items"]] == ["sought-8", "sought-9"]
+    assert (found["levels"], "Sought" in found["sites"]) == ({"unjudged": 3}, True)
+    assert [each["id"] for each in fleet_of(site="Sought", line="L1")["items"]] == ["sought-9"]
+    assert fleet_of(site="Sought", level="normal")["items"] == []
+    assert server.api.get("/v1/fleet/names").json()["sought-9"] == "Quench fan 9"

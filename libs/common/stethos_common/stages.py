@@ -67,17 +67,14 @@ class AssetState:
             self._undo = {}  # Or every asset would keep its previous values alive too.
 
     def changes(self) -> dict[str, bytes | None]:
-        """Encoded values of the keys changed since `mark_saved`; None for a deleted one."""
-        values = {key: self._values.get(key) for key in self._changed}
-        encoded = {
-            key: value if value is None or isinstance(value, bytes) else wire.encode(value)
-            for key, value in values.items()
-        }
-        for key, value in encoded.items():
-            if value is None:
-                self._sizes.pop(key, None)
-            else:
-                self._sizes[key] = len(value)
+        """Encoded values of the keys changed since `mark_saved`; None for a deleted one that was stored."""
+        encoded: dict[str, bytes | None] = {}
+        for key in self._changed:
+            if (value := self._values.get(key)) is not None:
+                stored = encoded[key] = value if isinstance(value, bytes) else wire.encode(value)
+                self._sizes[key] = len(stored)
+            elif key in self._sizes:
+                encoded[key] = None
         return encoded
 
     @property
@@ -86,6 +83,8 @@ class AssetState:
         return sum(self._sizes.values())
 
     def mark_saved(self) -> None:
+        for key in self._changed.difference(self._values):
+            self._sizes.pop(key, None)
         self._changed.clear()
 
 

@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 TICK_S = 0.5
 # As stored; in memory, states take up to four times as much. The longest unused are read again when needed.
 HELD_STATE_BYTES = 16 * 2**20
-# What holding an asset costs beside its values, on that scale.
-ASSET_BYTES = 500
+# Counted for each asset beside its values, so that no more than about 4,000 are held.
+ASSET_BYTES = 4096
 # However large they are, or a few assets with hundreds of sensors would be read again for each message.
 FEWEST_HELD = 100
 
@@ -93,11 +93,12 @@ class Worker:
             self.load(connection, set(filter(is_own, waiting)))
 
     def run(self, messages: Iterable[Any]) -> list[Any]:
-        started, count = time.perf_counter(), 0
+        seconds, count = 0.0, 0
         outputs: list[Any] = []
         for message in messages:
             count += 1
             state = self._states[message.asset] if self.stage.stateful else AssetState()
+            started = time.perf_counter()
             try:
                 with state.atomic():
                     outputs += self.stage.step(message, state)
@@ -105,13 +106,14 @@ class Worker:
                 if is_outage(error):
                     raise
                 self.set_aside(message.asset, wire.encode(message), error, self.node.reads)
+            seconds += time.perf_counter() - started
             if self.stage.stateful:
                 self._touched.add(message.asset)
                 if self.stage.tick:
                     self._waiting[message.asset] = state
         self._taken += count
         self._handled.inc(count)
-        self._seconds.inc(time.perf_counter() - started)
+        self._seconds.inc(seconds)
         return outputs
 
     def tick(self, time_us: int, is_due: Callable[[str], bool] = lambda asset: True) -> list[Any]:

@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 # How long another process's edit can go unseen.
 RECHECK_S = 0.25
 # A declared gearbox takes about 15 kB. Past this, a cache forgets what it has held longest.
-MOST_CACHED = 3000
+MOST_CACHED = 2000
 
 counters = sa.Table(
     "counters",

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 from msgspec.structs import replace
@@ -57,7 +57,8 @@ _ONCE_REMOVED = sa.select(*sensors.c["asset", "sensor", "valid_from"]).where(
 _ONCE_REMOVED_OF_ASSETS = _ONCE_REMOVED.where(sensors.c.asset.in_(sa.bindparam("assets")))
 
 
-class Sensor(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Sensor:
     spec: SensorSpec
     profile: Profile
 

@@ -29,11 +29,18 @@ waveforms = sa.Table(
     sa.Column("origin", Document(Origin)),
     sa.Column("window", sa.LargeBinary),
 )
+_AT_PLACE = sa.and_(*(each == sa.bindparam(f"at_{each.name}") for each in waveforms.primary_key))
+_STORED = sa.select(waveforms.c.reason, waveforms.c.origin).where(_AT_PLACE)
+_UPDATE = waveforms.update().where(_AT_PLACE)
 _PENDING = (
     sa.select(*waveforms.c["asset", "sensor", "time", "reason", "origin"])
     .where(waveforms.c.size_bytes.is_(None))
     .order_by(waveforms.c.reason.desc())
 )
+
+
+def _place(keep: Keep) -> dict[str, Any]:
+    return {"at_asset": keep.asset, "at_sensor": keep.sensor, "at_time": keep.time_us}
 
 
 def _at(asset: str, sensor: str, time_us: int) -> sa.ColumnElement[bool]:
@@ -61,12 +68,10 @@ def request(connection: sa.Connection, keeps: Sequence[Keep]) -> None:
     """Of two windows with one time, the one with the higher reason has it, or else the newer one."""
     table = waveforms.c
     for keep in keeps:
-        at, time_us = _at(keep.asset, keep.sensor, keep.time_us), keep.time_us
-        stored = connection.execute(sa.select(table.reason, table.origin).where(at)).first()
+        time_us, place = keep.time_us, _place(keep)
+        stored = connection.execute(_STORED, place).first()
         if stored and stored.origin == keep.origin:
-            connection.execute(
-                waveforms.update().where(at).values(reason=max(stored.reason, keep.reason.value))
-            )
+            connection.execute(_UPDATE, place | {"reason": max(stored.reason, keep.reason.value)})
             continue
         if stored:
             last = sa.select(sa.func.max(table.time)).where(_sharing(keep.asset, keep.sensor, time_us))
@@ -74,7 +79,7 @@ def request(connection: sa.Connection, keeps: Sequence[Keep]) -> None:
             if stored.reason > keep.reason:
                 time_us = free_us
             else:
-                connection.execute(waveforms.update().where(at).values(time=free_us))
+                connection.execute(_UPDATE, place | {"time": free_us})
         row = {
             "asset": keep.asset,
             "sensor": keep.sensor,

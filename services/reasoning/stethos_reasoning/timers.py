@@ -23,7 +23,7 @@ _ON_EXPIRY: dict[Status, tuple[Command, str]] = {
 }
 
 
-class _Declared(NamedTuple):
+class _RegistryFacts(NamedTuple):
     """What takes a pass over the whole fleet to find, and changes only with the registry's revision."""
 
     revision: int
@@ -34,14 +34,14 @@ class _Declared(NamedTuple):
 class Timers:
     def __init__(self, database: Database, writer: AlarmWriter, public_url: str) -> None:
         self._database, self._writer, self._public_url = database, writer, public_url
-        self._declared = _Declared(-1, set(), {})
+        self._declared = _RegistryFacts(-1, set(), {})
 
     def check(self, at_us: int | None = None) -> None:
         now = now_us() if at_us is None else at_us
         with self._database.read() as connection:
             if (revision := counters.current(connection, registry.REVISION)) != self._declared.revision:
                 removed = {asset for asset, _ in registry.valid_from(connection, None)}
-                self._declared = _Declared(revision, removed, registry.out_of_service(connection, None))
+                self._declared = _RegistryFacts(revision, removed, registry.out_of_service(connection, None))
             has_expired = bool(alarms.expired(connection, now))
             silent = contacts.silent(connection, now)
             watched = alarms.assets_in_silence(connection)

@@ -24,12 +24,17 @@ POLL_S = 1.0
 FETCH_TIMEOUT_S = 20
 # Small, so that an alarm's evidence does not wait behind a whole fleet's hourly samples.
 BATCH = 10
+# Kafka sends the batch at the offset whatever its size. Those after it are seldom wanted.
+FETCH_BYTES = 2**16
 
 
 async def fetch_evidence(platform: Platform) -> None:
     database, topic = platform.database, topic_name(platform.settings, topics.WINDOWS)
     consumer = AIOKafkaConsumer(
-        **client_options(platform.settings), auto_offset_reset="none", fetch_max_wait_ms=10
+        **client_options(platform.settings),
+        auto_offset_reset="none",
+        fetch_max_wait_ms=10,
+        max_partition_fetch_bytes=FETCH_BYTES,
     )
     wake = asyncio.Event()
     try:
