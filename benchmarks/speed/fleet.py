@@ -7,8 +7,9 @@ Two of them learn through the real stages, and their state is copied to the rest
 windows that are dated an hour apart, so each window closes a roll-up and has its waveform kept:
 
 - at the pace of 50,000 an hour, for half a minute. This counts all that the services do beside the windows.
-- in a flood. The large fleet's is long enough to fill every cache, so that memory has reached its level.
+- in a flood.
 
+Before that, the large fleet sends enough to fill every cache, so that memory has reached its level.
 CPU is that of the six services and the three servers. The rest of the hour is not run, and the database holds
 no history, so the packing and expiry of history are not measured.
 """
@@ -48,9 +49,9 @@ SERVERS = ("kafka", "timescaledb", "redis")
 SMALL = 100
 PER_SECOND = 50_000 / 3600
 LEARNED_HOURS, FAULTY_HOURS = 40, 5
-WARM_UP, PACED, SMALL_FLOOD, LARGE_FLOOD = 100, 400, 600, 4000
+SMALL_WARM_UP, LARGE_WARM_UP, PACED, FLOOD = 100, 3200, 400, 600
 # The small fleet's windows fit in here, and none is yet old enough to be packed.
-HOURS_BEHIND = (WARM_UP + PACED + SMALL_FLOOD) // SMALL
+HOURS_BEHIND = (SMALL_WARM_UP + PACED + FLOOD) // SMALL
 SENDERS = 8
 PAGE_RUNS = 3
 
@@ -95,8 +96,7 @@ def learn(database: Database, last_us: int) -> None:
 
 
 def copy_to_the_rest(database: Database, sensors: int) -> None:
-    with database.read() as connection:
-        connection.execution_options(isolation_level="AUTOCOMMIT")
+    with database.write() as connection:
         for table, own in OWN_VALUES.items():
             values = [({"asset": "name"} | own).get(column.name, f'"{column.name}"') for column in table.c]
             owner = "asset" if "asset" in table.c else "id"
@@ -105,9 +105,7 @@ def copy_to_the_rest(database: Database, sensors: int) -> None:
                 FROM generate_series(2, {sensors - 1}) AS n, concat('motor-', n) AS name, {table.name}
                 WHERE {owner} = 'motor-' || sign(n % {plant.FAULTY_EVERY})"""
             connection.execute(sa.text(copy))
-        # Or the database would do these while its CPU is counted.
-        connection.execute(sa.text("VACUUM ANALYZE"))
-        connection.execute(sa.text("CHECKPOINT"))
+        connection.execute(sa.text("ANALYZE"))
 
 
 class Fleet:
@@ -165,9 +163,14 @@ class Fleet:
         )
         return sum(costs.values())
 
-    def costs(self, flood: int) -> Costs:
-        self.flood(WARM_UP)
-        return Costs(self.cost_ms("At pace", self.at_pace, PACED), self.cost_ms("Flood", self.flood, flood))
+    def costs(self, warm_up: int) -> Costs:
+        self.flood(warm_up)
+        with self._database.read() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            # Or the database would catch up on these while its CPU is counted.
+            for chore in ("VACUUM ANALYZE", "CHECKPOINT"):
+                connection.execute(sa.text(chore))
+        return Costs(self.cost_ms("At pace", self.at_pace, PACED), self.cost_ms("Flood", self.flood, FLOOD))
 
     def peak_memory_mb(self) -> dict[str, int]:
         statuses = {name: Path(f"/proc/{pid}/status").read_text() for name, pid in self._services.items()}
@@ -220,9 +223,10 @@ def main() -> None:
     sensors = parser.parse_args().sensors
     with temporary_stack(*SERVERS) as stack:
         with running(stack, SMALL) as fleet:
-            small = fleet.costs(SMALL_FLOOD)
+            small = fleet.costs(SMALL_WARM_UP)
+            print(f"  Peak memory, MB: {fleet.peak_memory_mb()}")
         with running(stack, sensors) as fleet:
-            large = fleet.costs(LARGE_FLOOD)
+            large = fleet.costs(LARGE_WARM_UP)
             show_page(fleet)
             print(f"  Peak memory, MB (target: 300): {fleet.peak_memory_mb()}")
     print(

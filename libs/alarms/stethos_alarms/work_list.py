@@ -59,11 +59,15 @@ def work_list(assets: Sequence[AssetCondition], open_alarms: Iterable[Alarm], no
         if alarm.status is not Status.CLEARED or alarm.work_order:
             by_asset[alarm.seen.asset].append(alarm)
     return sorted(
-        (item for asset in assets for item in _items(asset, by_asset[asset.id], now_us)), key=_order
+        (item for asset in assets for item in _items(asset, by_asset[asset.id], now_us)), key=priority
     )
 
 
-def _order(item: WorkItem) -> tuple[object, ...]:
+def may_need_work(asset: AssetCondition) -> bool:
+    return bool(asset.alarms) or asset.hours_to_limit is not None
+
+
+def priority(item: WorkItem) -> tuple[object, ...]:
     return (
         -item.severity.rank,
         -CRITICALITIES.index(item.criticality),

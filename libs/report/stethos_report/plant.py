@@ -95,7 +95,7 @@ def plant_report(
     if site is not None:
         only = fleet.at_site({each.id: each.site for each in assets}, site)
         assets = [each for each in assets if each.id in only]
-    work = fleet.work(connection, assets, only, now)
+    work = fleet.work(connection, assets, now)
     raised = period.raised(connection, only, *times)
     worse = _real_faults([*raised, *period.worsened(connection, only, *times)])
     all_records = maintenance.page(connection, assets=only, end_us=span.end_us)

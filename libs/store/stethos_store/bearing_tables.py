@@ -11,6 +11,7 @@ from stethos_store.positions import load, positions
 
 # No live source has this name, since an identifier holds no space.
 _SOURCE = "bearing table"
+IS_PRESENT = sa.exists().where(positions.c.source == _SOURCE)
 _OF_DESIGNS = positions.select().where(
     positions.c.source == _SOURCE, positions.c.key.in_(sa.bindparam("designs"))
 )

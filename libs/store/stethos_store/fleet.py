@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import sqlalchemy as sa
 
 from stethos_alarms.asset_condition import AssetCondition, asset_condition, holds_until_us, urgency
-from stethos_alarms.work_list import WorkItem, work_list
+from stethos_alarms.work_list import WorkItem, may_need_work, priority, work_list
 from stethos_common.errors import NotFound
 from stethos_common.summaries import LatestHeadline
 from stethos_store import alarms, contacts, history, registry
 from stethos_store.filters import in_lots
+
+ASSETS_WITH_ALARMS = 250
 
 
 def conditions(connection: sa.Connection, only: Collection[str] | None, now_us: int) -> list[AssetCondition]:
@@ -33,12 +35,15 @@ def lasting_conditions(
             yield condition, holds_until_us(own.values(), heard, now_us)
 
 
-def work(
-    connection: sa.Connection, assets: Sequence[AssetCondition], only: Collection[str] | None, now_us: int
-) -> list[WorkItem]:
-    """Of these assets, which are among `only`."""
-    open_alarms = alarms.page(connection, limit=None, assets=only, statuses=alarms.OPEN_STATUSES)
-    return work_list(assets, open_alarms, now_us)
+def work(connection: sa.Connection, assets: Sequence[AssetCondition], now_us: int) -> list[WorkItem]:
+    """Alarms are large with their advice, so they are read for a few assets at a time."""
+    needy, items = [each for each in assets if may_need_work(each)], []
+    for first in range(0, len(needy), ASSETS_WITH_ALARMS):
+        some = needy[first : first + ASSETS_WITH_ALARMS]
+        names = [each.id for each in some]
+        open_alarms = alarms.page(connection, limit=None, assets=names, statuses=alarms.OPEN_STATUSES)
+        items += work_list(some, open_alarms, now_us)
+    return sorted(items, key=priority)
 
 
 def at_site(sites: Mapping[str, str | None], site: str) -> set[str]:

@@ -4,10 +4,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 from msgspec.structs import replace
 
 from stethos_common.assets import TELEMETRY_SENSOR, AssetSpec, SensorSpec
+from stethos_common.bearings import NO_MAKERS_TABLE
 from stethos_common.clock import now_us
 from stethos_common.errors import NotFound
 from stethos_common.profiles import Profile
@@ -49,8 +51,17 @@ replaced_models = sa.Table(
     sa.Column("version", sa.Text),
     sa.Index(None, "asset", "sensor"),
 )
-_ASSET = assets.select().where(assets.c.id == sa.bindparam("asset"))
-_SENSORS = sensors.select().where(sensors.c.asset == sa.bindparam("asset"))
+# One round trip, since in a large fleet of slow sensors ingest asks this for nearly every message.
+_WITH_SENSORS = (
+    sa.select(
+        sa.type_coerce(assets.c.spec, sa.Text).label("spec"),
+        assets.c.out_of_service,
+        *sensors.c["sensor", "relearn_count", "model", "shadow_model"],
+        bearing_tables.IS_PRESENT.label("has_makers"),
+    )
+    .outerjoin_from(assets, sensors, sensors.c.asset == assets.c.id)
+    .where(assets.c.id == sa.bindparam("asset"))
+)
 _ONCE_REMOVED = sa.select(*sensors.c["asset", "sensor", "valid_from"]).where(
     sensors.c.valid_from.is_not(None)
 )
@@ -168,14 +179,15 @@ def declare(
 
 
 def get(connection: sa.Connection, asset_id: str) -> Asset:
-    row = connection.execute(_ASSET, {"asset": asset_id}).first()
-    if row is None:
+    rows = connection.execute(_WITH_SENSORS, {"asset": asset_id}).all()
+    if not rows:
         raise NotFound(f"unknown asset {asset_id!r}: check its spelling, or declare it first")
-    spec = AssetSpec.parse(row.spec)
+    row = rows[0]
+    spec = AssetSpec.parse(msgspec.json.decode(row.spec))
     declared = {TELEMETRY_SENSOR: SensorSpec()} | spec.sensors
-    makers = bearing_tables.for_asset(connection, spec)
+    makers = bearing_tables.for_asset(connection, spec) if row.has_makers else NO_MAKERS_TABLE
     resolved = {}
-    for noted in connection.execute(_SENSORS, {"asset": asset_id}):
+    for noted in rows:
         if (sensor := declared.get(noted.sensor)) is not None:
             profile = replace(
                 spec.profile(sensor, makers),

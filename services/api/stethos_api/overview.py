@@ -9,6 +9,7 @@ import msgspec
 import sqlalchemy as sa
 
 from stethos_alarms.asset_condition import AssetCondition, urgency
+from stethos_alarms.work_list import may_need_work
 from stethos_common.alarms import Status
 from stethos_common.checks import Coverage
 from stethos_common.clock import now_us
@@ -85,7 +86,7 @@ def _entry(asset: AssetCondition, holds_until_us: float) -> OverviewEntry:
         level=PARTIAL if is_partial else asset.severity or UNJUDGED,
         search_text=" ".join(filter(None, words)).lower(),
         unacknowledged=sum(alarm.status == Status.UNACKNOWLEDGED for alarm in asset.alarms),
-        may_need_work=bool(asset.alarms) or asset.hours_to_limit is not None,
+        may_need_work=may_need_work(asset),
         urgency=urgency(asset),
         holds_until_us=holds_until_us,
         # The encoder leaves spare room in what it gives.

@@ -33,14 +33,14 @@ def list_work(
 ) -> Response:
     """By severity, then criticality, then time to limit. `sites` are those that can be asked for."""
     overview: Overview = request.app.state.overview
-    entries = overview.entries(only := caller.visible(asset))
+    entries = overview.entries(caller.visible(asset))
     sites = {each.site for each in entries}
     if site is not None:
         there = fleet.at_site({each.id: each.site for each in entries}, site)
         entries = [each for each in entries if each.id in there]
     needy = sorted((each for each in entries if each.may_need_work), key=attrgetter("urgency"))
     with platform.database.read() as connection:
-        items = fleet.work(connection, [each.condition for each in needy], only, now_us())
+        items = fleet.work(connection, [each.condition for each in needy], now_us())
     if format == "json":
         return Json({"items": items, "next": None, "sites": sorted(filter(None, sites), key=natural_order)})
     table = as_csv(dict.fromkeys(WorkItem.__struct_fields__, "text"), [msgspec.to_builtins(items)])
