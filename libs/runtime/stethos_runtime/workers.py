@@ -64,6 +64,16 @@ class Worker:
         sink = pkgutil.resolve_name(node.sink)(platform) if node.sink else None
         return cls(node, node.build(classifiers), sink)
 
+    def anew(self) -> "Worker":
+        """The same stage, with nothing in memory."""
+        return Worker(self.node, self.stage, self.sink)
+
+    def expect(self, database: Database, assets: set[str]) -> None:
+        """Loads the states that are missing, in one query."""
+        if self.stage.stateful and (missing := assets.difference(self._states)):
+            with database.read() as connection:
+                self.load(connection, missing)
+
     def load_and_run(self, database: Database, messages: Iterable[Any]) -> list[Any]:
         """With no state to load, each message runs as it is produced, while it is still cached."""
         return self.run(self._with_state(database, iter(messages)) if self.stage.stateful else messages)
@@ -75,8 +85,7 @@ class Worker:
                 yield message
             else:
                 rest = [message, *messages]
-                with database.read() as connection:
-                    self.load(connection, {each.asset for each in rest} - self._states.keys())
+                self.expect(database, {each.asset for each in rest})
                 yield from rest
 
     def load(self, connection: sa.Connection, assets: set[str]) -> None:

@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 # The most work that a crash repeats.
 CHECKPOINT_S = 2.0
 POLL_MS = 500
-PARTITION_FETCH_BYTES = 4 * 2**20
+PARTITION_FETCH_BYTES = 2 * 2**20
 # Time for another worker's success to show in its checkpoint, before a flood is called the stage's fault.
 FLOOD_GRACE_S = 2 * CHECKPOINT_S
 
@@ -99,7 +99,7 @@ class KafkaRunner:
             self._settings, self._node.name, max_partition_fetch_bytes=PARTITION_FETCH_BYTES, check_crcs=False
         )
         # A thread of the failed attempt may still be at work, so nothing is shared with it.
-        self._worker = Worker(self._node, self._worker.stage, self._worker.sink)
+        self._worker = self._worker.anew()
         self._partitions, self._unsaved = {}, False
         try:
             self._layout = (await self._publisher.layouts())[self._topic]
@@ -185,6 +185,9 @@ class KafkaRunner:
             held.next_offset, self._unsaved = offset, True
 
     def _process(self, records: Mapping[TopicPartition, Sequence[Any]]) -> list[Any]:
+        # A key names its asset, so no window need be decoded ahead of its turn. A stranger's may be anything.
+        keys = {(each.key or b"").decode(errors="replace") for batch in records.values() for each in batch}
+        self._worker.expect(self._database, set(filter(str.isprintable, keys)))
         return self._worker.load_and_run(self._database, self._decoded(records))
 
     def _decoded(self, records: Mapping[TopicPartition, Sequence[Any]]) -> Iterator[Any]:
