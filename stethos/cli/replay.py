@@ -12,7 +12,6 @@ from stethos.cli.ask import advisor_for_files
 from stethos.cli.flags import with_flags
 from stethos.cli.options import BaselineOption, JsonOption, ModelOption
 from stethos.cli.output import print_result, printable
-from stethos.client import Client
 from stethos.pipeline.extraction import extractors_for
 from stethos.pipeline.offline import Analyser
 from stethos_common.clock import now_us, to_us
@@ -104,6 +103,8 @@ def _as_text(event: FaultEvent, *, names_asset: bool) -> str:
 
 
 def _send(file: str, flags: Flags, url: str, backfill: bool, as_json: bool) -> None:
+    from stethos.client import Client  # Slow to import.
+
     with Client(url) as client:
         count = client.send_messages(_dated_messages(file, flags, backfill=backfill), backfill=backfill)
     print_result({"accepted": count}, f"The server accepted {count:,} samples.", as_json)

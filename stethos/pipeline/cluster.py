@@ -1,8 +1,10 @@
 """One service on Kafka: its stage of the topology, and its routes and jobs."""
 
+import asyncio
 import pkgutil
 
-from stethos.pipeline.topology import JOINER, TOPOLOGY
+from stethos.pipeline.topology import FEATURE_EXTRACTION, JOINER, TOPOLOGY
+from stethos_common.stages import Node
 from stethos_runtime.classifiers import classifiers
 from stethos_runtime.jobs import Job
 from stethos_runtime.kafka.runner import KafkaRunner
@@ -32,11 +34,20 @@ def service(settings: Settings, name: str) -> tuple[Platform, Parts]:
     parts = pkgutil.resolve_name(OTHER_PARTS[name])(platform) if name in OTHER_PARTS else Parts()
     for node in TOPOLOGY:
         if node.service == name:
-            worker = Worker.of(node, platform, classifiers(platform.database))
-            runner = KafkaRunner(worker, platform)
+            runner = KafkaRunner(_worker(node, platform, parts), platform)
             parts.jobs.append(Job(node.name, runner.run))
             # Ingest can take samples while its joiner waits for the database.
             if node is not JOINER:
                 platform.checks.append(runner.check)
     # Out of the load balancer, these two could serve no read and take no sample, which they still can.
     return platform, parts + trouble_parts(platform, fail_readiness=name not in ("ingest", "api"))
+
+
+def _worker(node: Node, platform: Platform, parts: Parts) -> Worker:
+    if node is not FEATURE_EXTRACTION:
+        return Worker.of(node, platform, classifiers(platform.database))
+    from stethos.pipeline.feature_worker import Extractors, FeatureWorker  # No other service needs them.
+
+    extractors = Extractors(platform.settings.feature_workers)
+    parts.on_stop.append(lambda: asyncio.to_thread(extractors.close))
+    return FeatureWorker(classifiers(platform.database), extractors)

@@ -1,17 +1,15 @@
 """The embedded runner: every stage in turn, with one commit before the acknowledgement."""
 
 import asyncio
-import dataclasses
 import threading
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from stethos.pipeline.extraction import Extraction, Extractors
+from stethos.pipeline.feature_worker import FeatureWorker
 from stethos.pipeline.topology import FEATURE_EXTRACTION, REASONING, TOPOLOGY, Inputs, flow
-from stethos_common import wire
 from stethos_common.assessments import Assessment
 from stethos_common.clock import now_us
 from stethos_common.dead_letters import DeadLetter
@@ -19,41 +17,42 @@ from stethos_common.errors import Overloaded, StageStopped, Unavailable
 from stethos_common.stages import Classifiers, Node
 from stethos_common.topics import ASSESSMENTS, BLOCKS, WINDOWS
 from stethos_common.windows import Origin, Telemetry, Window
-from stethos_features.stage import place
 from stethos_runtime.floods import Flood
-from stethos_runtime.metrics import STAGE_SECONDS
 from stethos_runtime.notices import wait_or_poll
 from stethos_runtime.platform import Platform
 from stethos_runtime.troubles import stage_stopped
 from stethos_runtime.workers import TICK_S, Worker
 from stethos_store import dead_letters, waveforms
-from stethos_store.database import is_outage
 
 IN_BATCH = -1
 """The partition of an `Origin` whose offset numbers the windows. Only the batch at hand is there."""
 # Requests that wait for the commit hold their samples in memory.
 MAX_WAITING_BYTES = 128 * 2**20
+# So many that wait are handed to a worker together.
+EARLY_WINDOWS = 5
 
 
 class EmbeddedRunner:
     def __init__(self, platform: Platform, classifiers: Classifiers) -> None:
         self._database, self._troubles = platform.database, platform.troubles
         self._floods = {node: Flood(node.name, platform.settings.dead_letter_limit) for node in TOPOLOGY}
-        self._workers = {node: Worker.of(node, platform, classifiers) for node in TOPOLOGY}
-        # The features worker only keeps the state. The extractors do the rest.
-        features = self._workers[FEATURE_EXTRACTION]
-        features.stage = dataclasses.replace(features.stage, step=lambda each, state: [place(each, state)])
-        self._classifiers, self._extractors = classifiers, Extractors(on_demand=True)
+        self.features = FeatureWorker(classifiers, Extractors(platform.settings.feature_workers))
+        self._workers = {
+            node: self.features if node is FEATURE_EXTRACTION else Worker.of(node, platform, classifiers)
+            for node in TOPOLOGY
+        }
         self._next_offset = 0
         self._is_resumed = False
         self._lock = threading.Lock()
 
-    def process(self, inputs: Inputs, tick_us: int | None = None) -> list[DeadLetter]:
+    def process(
+        self, inputs: Inputs, tick_us: int | None = None, early: Sequence[Extraction] = ()
+    ) -> list[DeadLetter]:
         """All of it is committed, or none. Returns what had to be set aside."""
         with self._lock:
             try:
                 self._resume()
-                return self._process(inputs, tick_us)
+                return self._process(inputs, tick_us, early)
             except BaseException:
                 self._is_resumed = False
                 for worker in self._workers.values():
@@ -62,7 +61,7 @@ class EmbeddedRunner:
 
     def close(self) -> None:
         with self._lock:
-            self._extractors.close()
+            self.features.extractors.close()
 
     def _resume(self) -> None:
         if not self._is_resumed:
@@ -71,19 +70,16 @@ class EmbeddedRunner:
                     worker.resume(connection)
             self._is_resumed = True
 
-    def _process(self, inputs: Inputs, tick_us: int | None) -> list[DeadLetter]:
+    def _process(self, inputs: Inputs, tick_us: int | None, early: Sequence[Extraction]) -> list[DeadLetter]:
         batch: dict[Origin | None, Window] = {}
-        # Counted on from the time, so that no two windows have one origin, even across a restart.
-        self._next_offset = max(self._next_offset, now_us())
 
         def run(node: Node, messages: list[Any]) -> list[Any]:
-            worker = self._workers[node]
             if node is FEATURE_EXTRACTION:
-                messages = [_at(each, offset) for offset, each in enumerate(messages, self._next_offset)]
-                self._next_offset += len(messages)
-                batch.update((each.origin, each) for each in messages if isinstance(each, Window))
-                return self._extractors.begin(worker.load_and_run(self._database, messages))
-            outputs = worker.load_and_run(self._database, self._extracted(messages)) if messages else []
+                return self._begin_features(messages, early, batch)
+            worker = self._workers[node]
+            outputs = (
+                worker.load_and_run(self._database, self.features.finished(messages)) if messages else []
+            )
             return outputs + worker.tick(tick_us) if tick_us else outputs
 
         # A dead letter that enters again points to a batch that is long gone.
@@ -103,21 +99,19 @@ class EmbeddedRunner:
                 worker.save(connection)
         return letters
 
-    def _extracted(self, messages: list[Any]) -> Iterator[Any]:
-        """One by one, so that the next stage judges the first while workers extract the last."""
-        features, seconds = self._workers[FEATURE_EXTRACTION], STAGE_SECONDS.labels(FEATURE_EXTRACTION.name)
-        for each in messages:
-            try:
-                started = time.perf_counter()
-                extracted = each.result(self._classifiers) if isinstance(each, Extraction) else each
-                seconds.inc(time.perf_counter() - started)
-            except Exception as error:
-                if is_outage(error):
-                    raise
-                message = each.placed.message
-                features.set_aside(message.asset, wire.encode(message), error, WINDOWS)
-            else:
-                yield extracted
+    def _begin_features(
+        self, messages: list[Any], early: Sequence[Extraction], batch: dict[Origin | None, Window]
+    ) -> list[Extraction]:
+        """Gives each window its origin, under which `batch` gets it."""
+        # Counted on from the time, so that no two windows have one origin, even across a restart.
+        first = max(self._next_offset, now_us())
+        self._next_offset = first + len(messages)
+        numbered = [_at(each, offset) for offset, each in enumerate(messages, first)]
+        batch.update((each.origin, each) for each in numbered if isinstance(each, Window))
+        begun = {id(each.placed.message): each for each in early if each.task}
+        pairs = zip(messages, numbered, strict=True)
+        guesses = {new.origin: begun[id(old)] for old, new in pairs if id(old) in begun}
+        return self.features.begin(self._database, numbered, guesses)
 
     def _dead_letters_of(self, node: Node) -> list[DeadLetter]:
         """In a flood the batch is refused, so its senders keep their data."""
@@ -154,6 +148,9 @@ class EmbeddedPipeline:
         self._platform, self._database, self._runner = platform, platform.database, runner
         self._waiting: list[_Submission] = []
         self._waiting_bytes = 0
+        # While one batch is judged and committed, the other cores extract the features of the next.
+        self._early: list[Extraction] = []
+        self._unbegun: list[Window | Telemetry] = []
         self._wake = asyncio.Event()
 
     async def submit(self, blocks: Sequence[Window], windows: Sequence[Window | Telemetry]) -> None:
@@ -163,6 +160,10 @@ class EmbeddedPipeline:
         request = _Submission(blocks, windows, asyncio.get_running_loop().create_future())
         self._waiting_bytes += sum(message.size_bytes for message in (*blocks, *windows))
         self._waiting.append(request)
+        self._unbegun += windows
+        if len(self._unbegun) >= EARLY_WINDOWS:
+            self._early += self._runner.features.begin_early(self._unbegun)
+            self._unbegun = []
         self._wake.set()
         await request.committed
 
@@ -181,15 +182,18 @@ class EmbeddedPipeline:
             if loop.time() >= tick_due:
                 tick_us, tick_due = now_us(), loop.time() + TICK_S
             requests, self._waiting, self._waiting_bytes = self._waiting, [], 0
+            early, self._early, self._unbegun = self._early, [], []
             if requests or tick_us:
-                await self._commit(requests, tick_us)
+                await self._commit(requests, tick_us, early)
 
-    async def _commit(self, requests: Sequence[_Submission], tick_us: int | None) -> None:
+    async def _commit(
+        self, requests: Sequence[_Submission], tick_us: int | None, early: Sequence[Extraction]
+    ) -> None:
         blocks = [block for request in requests for block in request.blocks]
         windows = [window for request in requests for window in request.windows]
         failure: Unavailable | None = Unavailable("the samples could not be stored: send them again")
         try:
-            await asyncio.to_thread(self._runner.process, {BLOCKS: blocks, WINDOWS: windows}, tick_us)
+            await asyncio.to_thread(self._runner.process, {BLOCKS: blocks, WINDOWS: windows}, tick_us, early)
             failure = None
         except Unavailable as error:
             failure = error

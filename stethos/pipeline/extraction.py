@@ -5,9 +5,11 @@ import itertools
 import logging
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import Executor, Future
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from stethos_common import wire
 from stethos_common.features import Features
@@ -22,7 +24,7 @@ MOST_WORKERS = 4
 # Workers start only for this much, in files or waiting at a server. So a small job stays one process.
 WORTHWHILE_BYTES = 8 * 2**20
 # Handing over costs about the same for any number of windows, but the last task leaves other cores idle.
-MOST_PER_TASK, TASKS_PER_WORKER = 8, 2
+FEWEST_PER_TASK, MOST_PER_TASK, TASKS_PER_WORKER = 3, 8, 2
 
 
 class Extraction(NamedTuple):
@@ -34,25 +36,31 @@ class Extraction(NamedTuple):
 
     def result(self, classifiers: Classifiers) -> Features | Telemetry:
         """What failed in a worker is done again here, so that an error is this message's own."""
-        if self.task and not self.task.exception():
-            return wire.decode(self.task.result()[self.position], Features)
-        return extract_placed(self.placed, classifiers)
+        if not self.task or self.task.cancelled() or self.task.exception():
+            return extract_placed(self.placed, classifiers)
+        features: Features = wire.decode(self.task.result()[self.position], Features)
+        # One that was begun early had no origin yet.
+        return features if features.origin else replace(features, origin=self.placed.message.origin)
 
 
 class Extractors:
     """Until they are started, and wherever they cannot be, this process does the work."""
 
-    def __init__(self, *, on_demand: bool = False) -> None:
-        self._on_demand = on_demand
-        self._workers = 0
+    def __init__(self, most_workers: int = MOST_WORKERS) -> None:
+        self._workers = most_workers
         self._pool: Executor | None = None
+
+    def start_for(self, batch: Sequence[Placed]) -> None:
+        """In a server, once it has a backlog."""
+        sizes = [placed.message.size_bytes for placed in batch if _is_for_workers(placed.message)]
+        if not self._pool and len(sizes) >= FEWEST_PER_TASK and sum(sizes) >= WORTHWHILE_BYTES:
+            self.start("spawn")
 
     def start(self, start_method: Literal["spawn"] | None = None) -> None:
         from stethos.pipeline.cores import usable_cores, worker_pool  # Slow to import.
 
-        self._workers = min(usable_cores(), MOST_WORKERS)
+        self._workers = min(usable_cores(), self._workers)
         if self._workers == 1:
-            self._on_demand = False
             return
         try:
             self._pool = worker_pool(self._workers, start_method=start_method)
@@ -60,33 +68,31 @@ class Extractors:
                 self._pool.submit(_extract_all, [])
         except (OSError, NotImplementedError) as error:
             log.warning("features are extracted on one core, since workers cannot start: %s", error)
-            self._on_demand = False
+            self._workers = 1
             self.close()
 
     def begin(self, batch: Sequence[Placed]) -> list[Extraction]:
         extractions = [Extraction(placed) for placed in batch]
         rows = [row for row, placed in enumerate(batch) if _is_for_workers(placed.message)]
-        waiting_bytes = sum(batch[row].message.size_bytes for row in rows)
-        if self._on_demand and not self._pool and len(rows) > 1 and waiting_bytes >= WORTHWHILE_BYTES:
-            self.start("spawn")
-        if self._pool and len(rows) > 1:
+        if (pool := self._pool) and len(rows) >= FEWEST_PER_TASK:
             try:
                 for chunk in self._chunks(rows):
-                    task = self._pool.submit(_extract_all, [batch[row] for row in chunk])
+                    task = pool.submit(_extract_all, [batch[row] for row in chunk])
                     for position, row in enumerate(chunk):
                         extractions[row] = Extraction(batch[row], task, position)
-            except (BrokenExecutor, OSError):
-                log.warning("a worker for features has ended, and its work is done without it")
+            except (RuntimeError, OSError) as error:
+                log.warning("features are extracted here until workers start again: %s", error)
                 self.close()
         return extractions
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
-            self._pool = None
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.shutdown(cancel_futures=True)
 
     def _chunks(self, rows: list[int]) -> list[list[int]]:
-        count = max(math.ceil(len(rows) / MOST_PER_TASK), min(TASKS_PER_WORKER * self._workers, len(rows)))
+        count = min(TASKS_PER_WORKER * self._workers, len(rows) // FEWEST_PER_TASK)
+        count = max(count, math.ceil(len(rows) / MOST_PER_TASK))
         edges = (len(rows) * number // count for number in range(count + 1))
         return [rows[start:stop] for start, stop in itertools.pairwise(edges)]
 

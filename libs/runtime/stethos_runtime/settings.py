@@ -53,6 +53,7 @@ class Settings(Environment):
     partition_bytes: PositiveInt = 2 * 2**30
     max_lag_s: PositiveFloat = 1800
     dead_letter_limit: PositiveInt = 100
+    feature_workers: PositiveInt = 4
 
     requests_per_second: PositiveFloat = 5000
     max_stream_clients: PositiveInt = 200
