@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -152,6 +153,8 @@ class EmbeddedPipeline:
         self._early: list[Extraction] = []
         self._unbegun: list[Window | Telemetry] = []
         self._wake = asyncio.Event()
+        # Always the same thread, since each thread keeps the memory that it has once used.
+        self._thread = ThreadPoolExecutor(1, "pipeline")
 
     async def submit(self, blocks: Sequence[Window], windows: Sequence[Window | Telemetry]) -> None:
         self._platform.check_started()
@@ -193,7 +196,9 @@ class EmbeddedPipeline:
         windows = [window for request in requests for window in request.windows]
         failure: Unavailable | None = Unavailable("the samples could not be stored: send them again")
         try:
-            await asyncio.to_thread(self._runner.process, {BLOCKS: blocks, WINDOWS: windows}, tick_us, early)
+            await asyncio.wrap_future(
+                self._thread.submit(self._runner.process, {BLOCKS: blocks, WINDOWS: windows}, tick_us, early)
+            )
             failure = None
         except Unavailable as error:
             failure = error

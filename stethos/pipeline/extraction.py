@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import logging
 import math
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
 from pathlib import Path
@@ -63,7 +64,7 @@ class Extractors:
         if self._workers == 1:
             return
         try:
-            self._pool = worker_pool(self._workers, start_method=start_method)
+            self._pool = worker_pool(self._workers, start_method=start_method, prepare=_give_way)
             for _ in range(self._workers):
                 self._pool.submit(_extract_all, [])
         except (OSError, NotImplementedError) as error:
@@ -114,3 +115,9 @@ def _is_for_workers(message: Window | Telemetry) -> bool:
 def _extract_all(batch: list[Placed]) -> list[bytes]:
     # The wire format is read several times faster than a pickle.
     return [wire.encode(extract_placed(placed)) for placed in batch]
+
+
+def _give_way() -> None:
+    """Only one process can judge what the workers extract, so it must never wait for a core."""
+    if hasattr(os, "nice"):
+        os.nice(5)
