@@ -1,0 +1,177 @@
+"""What 50 ms blocks cost over HTTP and MQTT, beside the first release.
+
+    python -m benchmarks.speed.blocks [embedded] [cluster] [--rounds 1]
+
+The figure is processor time for each second of a sensor's signal, from the first block until the last
+assessment is stored. It counts every Stethos process, with its analysis and its background work. Kafka and
+the database are given apart, and the MQTT broker and the senders are left out.
+"""
+
+import argparse
+import contextlib
+import http.client
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from benchmarks.speed import plant
+from benchmarks.speed.side_by_side import in_turns
+from scripts.first_release import first_release
+from scripts.stack import Stack, temporary_stack, wait_until
+from stethos_common.clock import SECOND_US, to_iso
+from stethos_store import history
+from stethos_store.database import Database
+from tests import processes
+from tests.connections import equipment
+from tests.servers import new_settings
+
+BLOCKS_PER_S = 20
+BLOCK_SAMPLES = plant.RATE_HZ // BLOCKS_PER_S
+SENSORS = 20
+SERVERS = ("kafka", "timescaledb")
+
+Send = Callable[[str, int, bytes], None]
+
+
+class Load(NamedTuple):
+    """Each sender waits for the answer to a block, which over MQTT is the broker's."""
+
+    name: str
+    senders: int
+    seconds: int
+    """Of signal, from each sender."""
+    is_live: bool = False
+
+
+LOADS = (
+    Load("one sender, without a pause", 1, 40),
+    Load(f"{SENSORS} senders, without a pause", SENSORS, 4),
+    Load(f"{SENSORS} senders, in real time", SENSORS, 2, is_live=True),
+)
+WARM_UP = Load("", SENSORS, 1)
+
+
+class Side:
+    """One release at work."""
+
+    def __init__(self, cleanup: contextlib.ExitStack, stack: Stack, mode: str, *, is_ours: bool) -> None:
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        url, self._topic = stack.env("mosquitto")["STETHOS_TEST_MQTT_URL"], folder.name
+        declaration = plant.DECLARATION if is_ours else plant.FIRST_RELEASE_DECLARATION
+        plant_file = equipment.write_plant(
+            folder,
+            assets={f"motor-{sensor}": declaration for sensor in range(SENSORS)},
+            sources={"mqtt": {"type": "mqtt", "url": url, "topics": [{"topic": self._topic}]}},
+        )
+        if mode == "embedded":
+            deployment = processes.embedded(folder, STETHOS_PLANT_FILE=plant_file)
+            self._database, self._servers = Database.in_folder(folder / "data"), []
+        else:
+            env = cleanup.enter_context(new_settings(stack))
+            deployment = processes.cluster(folder, env | {"STETHOS_PLANT_FILE": plant_file})
+            self._database, self._servers = Database(env["STETHOS_DATABASE_URL"]), [*map(stack.pid, SERVERS)]
+        self.deployment = cleanup.enter_context(deployment if is_ours else deployment.of(first_release()))
+        self._broker = cleanup.enter_context(equipment.MqttClient(url))
+        self._next_second = self._sent = 0
+        equipment.wait_state(deployment, "mqtt", "connected")
+
+    @contextlib.contextmanager
+    def http(self) -> Iterator[Send]:
+        connection = http.client.HTTPConnection("127.0.0.1", self.deployment.process("ingest").port)
+        headers = {
+            "Authorization": f"Bearer {self.deployment.key}",
+            "Content-Type": "application/octet-stream",
+        }
+
+        def send(asset: str, start_us: int, samples: bytes) -> None:
+            query = f"start={to_iso(start_us)}&sample_rate={plant.RATE_HZ}&channels=x,y,z&layout=planar"
+            connection.request("POST", f"/v1/assets/{asset}/sensors/de/samples?{query}", samples, headers)
+            answer = connection.getresponse()
+            assert (body := answer.read()) and answer.status == 202, body
+
+        with contextlib.closing(connection):
+            yield send
+
+    @contextlib.contextmanager
+    def mqtt(self) -> Iterator[Send]:
+        def send(asset: str, start_us: int, samples: bytes) -> None:
+            header = equipment.binary_message(
+                asset, start_us, plant.RATE_HZ, [], channels=[*"xyz"], layout="planar"
+            )
+            self._broker.publish(self._topic, header + samples)
+
+        yield send
+
+    def cost_ms(self, way: str, load: Load) -> tuple[float, float]:
+        """Of Stethos and of its servers, for each second of signal."""
+        before = self._cpu_s()
+        with ThreadPoolExecutor(load.senders) as senders:
+            list(senders.map(partial(self._send, way, load, time.monotonic()), range(load.senders)))
+        self._next_second += load.seconds
+        self._sent += load.senders * load.seconds
+        wait_until(lambda: self._stored() >= self._sent, "the assessments")
+        own, servers = (
+            1000 * (end - start) / (load.senders * load.seconds)
+            for start, end in zip(before, self._cpu_s(), strict=True)
+        )
+        return own, servers
+
+    def _send(self, way: str, load: Load, started: float, sensor: int) -> None:
+        with getattr(self, way)() as send:
+            for number in range(load.seconds * BLOCKS_PER_S):
+                if load.is_live:
+                    due = started + (number + sensor / load.senders) / BLOCKS_PER_S
+                    time.sleep(max(due - time.monotonic(), 0))
+                block = self._next_second * BLOCKS_PER_S + number
+                second, first = divmod(block * BLOCK_SAMPLES, plant.RATE_HZ)
+                samples = plant.samples(sensor, second)[:, first : first + BLOCK_SAMPLES]
+                send(f"motor-{sensor}", plant.FIRST_US + block * SECOND_US // BLOCKS_PER_S, samples.tobytes())
+
+    def _cpu_s(self) -> tuple[float, float]:
+        own = [process.popen.pid for process in self.deployment.processes.values()]
+        return sum(map(plant.cpu_s, own)), sum(map(plant.cpu_s, self._servers))
+
+    def _stored(self) -> int:
+        with self._database.read() as connection:
+            return connection.execute(
+                sa.select(sa.func.count()).select_from(history.assessments)
+            ).scalar_one()
+
+
+def compare(mode: str, rounds: int) -> None:
+    with contextlib.ExitStack() as cleanup:
+        stack = cleanup.enter_context(temporary_stack(*(["mosquitto"] if mode == "embedded" else [])))
+        sides = [Side(cleanup, stack, mode, is_ours=is_ours) for is_ours in (True, False)]
+        for way in ("http", "mqtt"):
+            for side in sides:
+                side.cost_ms(way, WARM_UP)
+            for load in LOADS:
+                ours, first = in_turns([partial(side.cost_ms, way, load) for side in sides], rounds)
+                servers = f"{ours[1]:.1f}; {first[1]:.1f}" if first[1] else ""
+                costs = f"{ours[0]:.1f} | {first[0]:.1f} | {ours[0] / first[0]:.2f} | {servers}"
+                print(f"| {mode} | {way.upper()} | {load.name} | {costs} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("modes", nargs="*", default=["embedded", "cluster"])
+    parser.add_argument("--rounds", type=int, default=1)
+    options = parser.parse_args()
+    for second in range(plant.VARIANTS):
+        plant.samples(0, second), plant.samples(1, second)
+    print("| Mode | Way | Load | Stethos, ms | First release | Share | Kafka and database, for each |")
+    print("| --- | --- | --- | ---: | ---: | ---: | ---: |")
+    for mode in options.modes:
+        compare(mode, options.rounds)
+
+
+if __name__ == "__main__":
+    main()
