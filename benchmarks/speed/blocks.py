@@ -10,6 +10,7 @@ the database are given apart, and the MQTT broker and the senders are left out.
 import argparse
 import contextlib
 import http.client
+import itertools
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -18,21 +19,21 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 
 from benchmarks.speed import plant
 from benchmarks.speed.side_by_side import in_turns
 from scripts.first_release import first_release
 from scripts.stack import Stack, temporary_stack, wait_until
-from stethos_common.clock import SECOND_US, to_iso
+from stethos_common.clock import MINUTE_US, SECOND_US, now_us, to_iso
 from stethos_store import history
 from stethos_store.database import Database
 from tests import processes
 from tests.connections import equipment
 from tests.servers import new_settings
 
-BLOCKS_PER_S = 20
-BLOCK_SAMPLES = plant.RATE_HZ // BLOCKS_PER_S
+WAYS = ("http", "mqtt")
 SENSORS = 20
 SERVERS = ("kafka", "timescaledb")
 
@@ -47,9 +48,11 @@ class Load(NamedTuple):
     seconds: int
     """Of signal, from each sender."""
     is_live: bool = False
+    blocks_per_s: int = 20
 
 
 LOADS = (
+    Load("whole seconds, for comparison", 1, 60, blocks_per_s=1),
     Load("one sender, without a pause", 1, 40),
     Load(f"{SENSORS} senders, without a pause", SENSORS, 4),
     Load(f"{SENSORS} senders, in real time", SENSORS, 2, is_live=True),
@@ -78,7 +81,7 @@ class Side:
             self._database, self._servers = Database(env["STETHOS_DATABASE_URL"]), [*map(stack.pid, SERVERS)]
         self.deployment = cleanup.enter_context(deployment if is_ours else deployment.of(first_release()))
         self._broker = cleanup.enter_context(equipment.MqttClient(url))
-        self._next_second = self._sent = 0
+        self._next_us, self._sent = now_us() - 30 * MINUTE_US, 0
         equipment.wait_state(deployment, "mqtt", "connected")
 
     @contextlib.contextmanager
@@ -110,28 +113,27 @@ class Side:
 
     def cost_ms(self, way: str, load: Load) -> tuple[float, float]:
         """Of Stethos and of its servers, for each second of signal."""
-        before = self._cpu_s()
+        first_us = max(self._next_us, now_us()) if load.is_live else self._next_us
+        before, seconds = self._cpu_s(), load.senders * load.seconds
         with ThreadPoolExecutor(load.senders) as senders:
-            list(senders.map(partial(self._send, way, load, time.monotonic()), range(load.senders)))
-        self._next_second += load.seconds
-        self._sent += load.senders * load.seconds
+            list(senders.map(partial(self._send, way, load, first_us), range(load.senders)))
+        self._next_us, self._sent = first_us + load.seconds * SECOND_US, self._sent + seconds
         wait_until(lambda: self._stored() >= self._sent, "the assessments")
         own, servers = (
-            1000 * (end - start) / (load.senders * load.seconds)
-            for start, end in zip(before, self._cpu_s(), strict=True)
+            1000 * (end - start) / seconds for start, end in zip(before, self._cpu_s(), strict=True)
         )
         return own, servers
 
-    def _send(self, way: str, load: Load, started: float, sensor: int) -> None:
+    def _send(self, way: str, load: Load, first_us: int, sensor: int) -> None:
+        block_us = SECOND_US // load.blocks_per_s
+        # Sensors do not keep step with each other.
+        start_us = first_us + block_us * sensor // load.senders * load.is_live
         with getattr(self, way)() as send:
-            for number in range(load.seconds * BLOCKS_PER_S):
-                if load.is_live:
-                    due = started + (number + sensor / load.senders) / BLOCKS_PER_S
-                    time.sleep(max(due - time.monotonic(), 0))
-                block = self._next_second * BLOCKS_PER_S + number
-                second, first = divmod(block * BLOCK_SAMPLES, plant.RATE_HZ)
-                samples = plant.samples(sensor, second)[:, first : first + BLOCK_SAMPLES]
-                send(f"motor-{sensor}", plant.FIRST_US + block * SECOND_US // BLOCKS_PER_S, samples.tobytes())
+            for second in range(first_us // SECOND_US, first_us // SECOND_US + load.seconds):
+                for block in np.hsplit(plant.samples(sensor, second), load.blocks_per_s):
+                    time.sleep(max(start_us + block_us - now_us(), 0) / SECOND_US)
+                    send(f"motor-{sensor}", start_us, block.tobytes())
+                    start_us += block_us
 
     def _cpu_s(self) -> tuple[float, float]:
         own = [process.popen.pid for process in self.deployment.processes.values()]
@@ -148,10 +150,10 @@ def compare(mode: str, rounds: int) -> None:
     with contextlib.ExitStack() as cleanup:
         stack = cleanup.enter_context(temporary_stack(*(["mosquitto"] if mode == "embedded" else [])))
         sides = [Side(cleanup, stack, mode, is_ours=is_ours) for is_ours in (True, False)]
-        for way in ("http", "mqtt"):
-            for side in sides:
-                side.cost_ms(way, WARM_UP)
-            for load in LOADS:
+        for side, way in itertools.product(sides, WAYS):
+            side.cost_ms(way, WARM_UP)
+        for load in LOADS:
+            for way in WAYS:
                 ours, first = in_turns([partial(side.cost_ms, way, load) for side in sides], rounds)
                 servers = f"{ours[1]:.1f}; {first[1]:.1f}" if first[1] else ""
                 costs = f"{ours[0]:.1f} | {first[0]:.1f} | {ours[0] / first[0]:.2f} | {servers}"
