@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from stethos_common.errors import BadInput
 from stethos_common.plain_causes import IDENTIFIER_PATTERN, plain_cause
 
+MAX_IDENTIFIER_LENGTH = 64
 _PARTS_OF_A_REQUEST = ("body", "query", "path", "header")
 
 
@@ -17,7 +18,7 @@ def _storable(text: str) -> str:
 
 
 # Identifiers end up in URLs, MQTT topics and file names, so they hold nothing special to any of them.
-Identifier = Annotated[str, StringConstraints(pattern=IDENTIFIER_PATTERN, max_length=64)]
+Identifier = Annotated[str, StringConstraints(pattern=IDENTIFIER_PATTERN, max_length=MAX_IDENTIFIER_LENGTH)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(_storable)]
 Note = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_storable)]
 Positive = Annotated[float, Field(gt=0, le=1e7)]

@@ -19,6 +19,11 @@ CONNECT_TIMEOUT_S = 5
 # A frozen worker must not hold row locks for longer than its partitions take to move to another.
 IDLE_TRANSACTION_TIMEOUT = "15s"
 _IDLE_LIMIT = f"idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_TIMEOUT}'"
+# For large values, such as baselines and waveforms. Much quicker than the default, but not in every build.
+_PREFER_LZ4 = (
+    "SELECT set_config(name, 'lz4', false) FROM pg_settings"
+    " WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+)
 MIGRATION_LOCK = 0x53544845
 
 Result = TypeVar("Result")
@@ -123,7 +128,10 @@ def _outage_as_unavailable(on_outage: Callable[[Exception], None]) -> Iterator[N
 
 
 def _sqlite_engine(url: sa.URL, durable: bool) -> sa.Engine:
-    engine = sa.create_engine(url, connect_args={"timeout": 30}, max_overflow=64, hide_parameters=True)
+    # The connection that wrote last is taken first, since a write empties the page cache of every other.
+    engine = sa.create_engine(
+        url, connect_args={"timeout": 30}, max_overflow=64, pool_use_lifo=True, hide_parameters=True
+    )
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
@@ -158,6 +166,7 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
         # so nothing may be left in one. Elsewhere, prepared statements save a third of the cost of a write.
         if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
             connection.execute(f"SET {_IDLE_LIMIT}")
+            connection.execute(_PREFER_LZ4)
         else:
             connection.prepare_threshold = None
             record.info["is_pooled"] = True

@@ -32,6 +32,10 @@ from stethos_store import registry
 from stethos_store.counters import RevisionCache
 from stethos_store.database import Database
 
+GATHER_S = 0.025
+# Only blocks that ended within this of now wait to gather, so a sender that falls behind is never held up.
+LIVE_US = 100_000
+
 
 class Pipeline(Protocol):
     """Both calls return once what they were given is durable, and raise `Unavailable` if it may not be."""
@@ -45,6 +49,8 @@ class Gateway:
     def __init__(self, database: Database, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._assets = RevisionCache(database, registry.REVISION, registry.get)
+        self._gathered = asyncio.Event()
+        self._gathered.set()
         self.contacts = ContactBook(database)
 
     async def asset(self, asset_id: str) -> registry.Asset:
@@ -73,10 +79,19 @@ class Gateway:
             # Before the pipeline can refuse: a sensor that is told to wait is not silent.
             if not (message.backfill or _is_blank(message)):
                 self.contacts.note(message.asset, message.sensor, received_us)
+        if blocks and not windows and all(abs(received_us - each.end_us) < LIVE_US for each in blocks):
+            await self._gather()
         await self._pipeline.submit(blocks, windows)
         count = sum(each.values.size for each in messages)
         metrics.SAMPLES.inc(count)
         return count
+
+    async def _gather(self) -> None:
+        """Lets the short blocks of many senders go on together, and share the cost of becoming durable."""
+        if self._gathered.is_set():
+            self._gathered.clear()
+            asyncio.get_running_loop().call_later(GATHER_S, self._gathered.set)
+        await self._gathered.wait()
 
     async def set_aside(
         self, source: str, key: str, payload: bytes, error: Exception, messages: Sequence[Window | Telemetry]

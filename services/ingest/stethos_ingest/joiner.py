@@ -68,7 +68,7 @@ class _JoinState(Struct, frozen=True, array_like=True):
 
 
 def stage(_: Classifiers) -> Stage[Window, Window]:
-    return Stage(accepts=Window, step=join, tick=release_overdue)
+    return Stage(accepts=Window, step=join, tick=release_overdue, waits_under=_WAITING)
 
 
 def join(block: Window, state: AssetState) -> list[Window]:

@@ -45,6 +45,7 @@ def ingest_parts(platform: Platform, pipeline: Pipeline, *, on_kafka: bool) -> P
 
     own = Parts(
         routers=[router],
+        direct_routes=router.routes,
         jobs=[every(NOTED_EVERY_S, "contacts", gateway.contacts.flush)],
         state={"gateway": gateway},
         on_stop=[note_last_contacts],

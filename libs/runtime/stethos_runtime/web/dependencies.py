@@ -45,10 +45,11 @@ def _needs(*roles: Role, whole_plant: bool = False) -> Callable[[Request], Await
     return caller_with_role
 
 
+sender = _needs(Role.INGEST)
 Shared = Annotated[Platform, Depends(_platform)]
 # Each checks an `{asset}` in the path. A route that reaches assets another way checks them itself.
 Anyone = Annotated[Caller, Depends(_needs(*Role))]
-Sender = Annotated[Caller, Depends(_needs(Role.INGEST))]
+Sender = Annotated[Caller, Depends(sender)]
 Viewer = Annotated[Caller, Depends(_needs(Role.VIEWER, Role.OPERATOR))]
 Operator = Annotated[Caller, Depends(_needs(Role.OPERATOR))]
 Admin = Annotated[Caller, Depends(_needs(whole_plant=True))]

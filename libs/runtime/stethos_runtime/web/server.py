@@ -14,6 +14,7 @@ import prometheus_client
 import sqlalchemy as sa
 import uvicorn
 from fastapi import APIRouter, FastAPI, Response
+from starlette.routing import BaseRoute
 
 from stethos_common.allocator import keep_freed_memory
 from stethos_common.errors import BadInput, Unavailable
@@ -23,6 +24,7 @@ from stethos_runtime.jobs import Job, every
 from stethos_runtime.platform import Platform
 from stethos_runtime.troubles import DISK_FULL, SHARE_EVERY_S
 from stethos_runtime.web.dependencies import Shared, Viewer
+from stethos_runtime.web.direct import DirectRoutes
 from stethos_runtime.web.errors import HANDLED, error_response
 from stethos_runtime.web.guard import AccessMiddleware
 from stethos_runtime.web.responses import Json
@@ -40,6 +42,8 @@ class Parts:
     """What a service contributes to a process."""
 
     routers: list[APIRouter] = field(default_factory=list)
+    direct_routes: list[BaseRoute] = field(default_factory=list)
+    """Those of its routers' routes that `DirectRoutes` calls."""
     jobs: list[Job] = field(default_factory=list)
     open_paths: list[str] = field(default_factory=list)
     channels: list[str] = field(default_factory=list)
@@ -160,6 +164,7 @@ def create_app(platform: Platform, parts: Parts) -> FastAPI:
         app.include_router(router)
     for kind in HANDLED:
         app.add_exception_handler(kind, error_response)
+    app.add_middleware(DirectRoutes, routes=parts.direct_routes)
     app.add_middleware(AccessMiddleware, platform=platform, open_paths=parts.open_paths)
     return app
 
