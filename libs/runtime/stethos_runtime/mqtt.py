@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import math
 import socket
-import threading
 from collections.abc import AsyncIterator, Callable, Iterable
 from functools import partial
 from operator import contains
@@ -40,7 +39,7 @@ class Broker(Endpoint):
 
 
 class Connection:
-    """paho's thread does the network, and hands everything over to the event loop."""
+    """The event loop drives paho, since a thread of its own would cost more than a short message does."""
 
     def __init__(self, broker: Broker, client_id: str, *, keep_session: bool) -> None:
         self._broker, self._keep_session = broker, keep_session
@@ -49,7 +48,6 @@ class Connection:
         self._failure: str | None = None
         self._is_accepted = False
         self._answers: dict[int, list[Any]] = {}
-        self._room = threading.Condition()
         self._unread: list[Message] = []
         self._unread_bytes = 0
         # No limit until reading starts, since a subscription's confirmation queues behind old messages.
@@ -91,9 +89,11 @@ class Connection:
         """All that has arrived, and at least one."""
         self._room_bytes = MAX_UNREAD_BYTES
         await self._until(lambda: bool(self._unread))
-        with self._room:
-            messages, self._unread, self._unread_bytes = self._unread, [], 0
-            self._room.notify()
+        was_full = self._unread_bytes >= self._room_bytes
+        messages, self._unread, self._unread_bytes = self._unread, [], 0
+        if was_full and (opened := self._client.socket()):
+            self._loop.add_reader(opened.fileno(), self._read)
+            self._read()
         return messages
 
     def acknowledge(self, messages: Iterable[Message]) -> None:
@@ -102,12 +102,22 @@ class Connection:
 
     async def open(self) -> None:
         await asyncio.to_thread(self._dial)
-        self._client.loop_start()
+        if not (opened := self._client.socket()):
+            raise Unavailable("the connection to the broker was lost")
+        self._watch(opened)
         await self._answer(lambda: self._is_accepted, "the connection")
 
     def close(self) -> None:
         self._fail("the connection is closed")
-        self._client.disconnect()
+        client = self._client
+        client.disconnect()
+        client.loop_write()
+        client.on_socket_register_write = client.on_socket_unregister_write = client.on_socket_close = None
+        # paho closes the socket once it has said goodbye, which a broker that has stopped reading prevents.
+        if opened := client.socket():
+            self._loop.remove_reader(opened.fileno())
+            self._loop.remove_writer(opened.fileno())
+            opened.close()
 
     def _dial(self) -> None:
         broker, options = self._broker, dict[str, Any]()
@@ -144,34 +154,57 @@ class Connection:
             await self._wake.wait()
             self._wake.clear()
 
+    def _watch(self, opened: Any) -> None:
+        client, loop, number = self._client, self._loop, opened.fileno()
+        client.on_socket_register_write = lambda *_: loop.add_writer(number, client.loop_write)
+        client.on_socket_unregister_write = lambda *_: loop.remove_writer(number)
+        client.on_socket_close = lambda *_: loop.remove_reader(number)
+        loop.add_reader(number, self._read)
+        client.loop_write()
+        self._keep_alive()
+
+    def _read(self) -> None:
+        while opened := self._client.socket():
+            if self._unread_bytes >= self._room_bytes:
+                self._loop.remove_reader(opened.fileno())
+                return
+            count = len(self._unread)
+            try:
+                self._client.loop_read()
+            except Exception as error:
+                self._loop.remove_reader(opened.fileno())
+                self._fail(f"the broker sent something that cannot be read: {error!r}")
+                return
+            # TLS may hold bytes that the socket no longer shows.
+            if len(self._unread) == count and not (self._client.socket() and _held_bytes(opened)):
+                return
+
+    def _keep_alive(self) -> None:
+        if not self._failure and self._client.loop_misc() == paho.MQTT_ERR_SUCCESS:
+            self._loop.call_later(1, self._keep_alive)
+
     def _connected(self, reason: Any) -> None:
         if reason.is_failure:
             self._fail(f"the broker refused the connection: {reason}")
         self._is_accepted = not reason.is_failure
-        self._notify()
+        self._wake.set()
 
     def _answered(self, mid: int, reasons: list[Any]) -> None:
         self._answers[mid] = reasons
-        self._notify()
+        self._wake.set()
 
     def _received(self, message: Message) -> None:
-        with self._room:
-            self._room.wait_for(lambda: self._unread_bytes < self._room_bytes or self._failure)
-            self._unread.append(message)
-            self._unread_bytes += len(message.payload) + BYTES_PER_MESSAGE
-            if len(self._unread) == 1:
-                self._notify()
+        self._unread.append(message)
+        self._unread_bytes += len(message.payload) + BYTES_PER_MESSAGE
+        self._wake.set()
 
     def _fail(self, cause: str) -> None:
-        with self._room:
-            self._failure = self._failure or cause
-            self._room.notify()
-        self._notify()
+        self._failure = self._failure or cause
+        self._wake.set()
 
-    def _notify(self) -> None:
-        # paho's thread can outlive the loop at shutdown.
-        with contextlib.suppress(RuntimeError):
-            self._loop.call_soon_threadsafe(self._wake.set)
+
+def _held_bytes(opened: Any) -> int:
+    return opened.pending() if hasattr(opened, "pending") else 0
 
 
 def _send_at_once(_: object, __: object, opened: Any) -> None:
