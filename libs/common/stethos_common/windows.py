@@ -1,5 +1,6 @@
 """The messages that ingest produces."""
 
+import functools
 import math
 from typing import Any, Self
 
@@ -34,6 +35,19 @@ class Context(Struct, frozen=True, omit_defaults=True):
 def stated_rpm(profile: Profile, context: Context) -> float | None:
     """Of the sensor's shaft: from the sender's speed, or else as declared. 0 for a machine at rest."""
     return profile.rpm if context.rpm is None else profile.shaft_rpm(context.rpm)
+
+
+@functools.lru_cache(maxsize=1024)
+def _full_length(
+    channels: tuple[Channel, ...], rate_hz: float, rpm: float | None, window_s: float | None
+) -> int:
+    turning_s = MIN_REVOLUTIONS * 60 / rpm if rpm else 0.0
+    is_current = all(UNITS[channel.unit].quantity is Quantity.CURRENT for channel in channels)
+    shortest_s = CURRENT_WINDOW_S if is_current else DEFAULT_WINDOW_S
+    # Whole seconds, so that a wandering speed does not change the length of every window.
+    needed_s = max(turning_s, MIN_WINDOW_SAMPLES / math.ceil(rate_hz))
+    default_s = max(shortest_s, math.ceil(min(needed_s, LONGEST_DEFAULT_WINDOW_S)))
+    return max(1, round((window_s or default_s) * rate_hz))
 
 
 class Origin(Struct, frozen=True, array_like=True):
@@ -89,7 +103,7 @@ class Window(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="window"
     def end_us(self) -> int:
         if self.spectrum:
             return self.start_us + round(SECOND_US / self.spectrum.resolution_hz)
-        return self.time_us(self.length)
+        return self.time_us(self.samples.shape[1])
 
     @property
     def rpm(self) -> float | None:
@@ -98,13 +112,7 @@ class Window(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="window"
     @property
     def full_length(self) -> int:
         """How many samples a window of this sensor holds at this speed."""
-        turning_s = MIN_REVOLUTIONS * 60 / self.rpm if self.rpm else 0.0
-        is_current = all(UNITS[channel.unit].quantity is Quantity.CURRENT for channel in self.channels)
-        shortest_s = CURRENT_WINDOW_S if is_current else DEFAULT_WINDOW_S
-        # Whole seconds, so that a wandering speed does not change the length of every window.
-        needed_s = max(turning_s, MIN_WINDOW_SAMPLES / math.ceil(self.sample_rate_hz))
-        default_s = max(shortest_s, math.ceil(min(needed_s, LONGEST_DEFAULT_WINDOW_S)))
-        return max(1, round((self.profile.window_s or default_s) * self.sample_rate_hz))
+        return _full_length(self.channels, self.sample_rate_hz, self.rpm, self.profile.window_s)
 
     def time_us(self, index: int) -> int:
         return self.start_us + round(index * SECOND_US / self.sample_rate_hz)
@@ -115,7 +123,9 @@ class Window(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="window"
     def cut(self) -> list["Window"]:
         """Full windows, the last one with the tail. A shorter block stays whole."""
         step = self.full_length
-        starts = range(0, max(self.length // step, 1) * step, step)
+        if self.length < 2 * step:
+            return [self]
+        starts = range(0, self.length // step * step, step)
         return [self.part(start, self.length if start == starts[-1] else start + step) for start in starts]
 
 

@@ -183,7 +183,7 @@ class BinaryHeader(BlockHeader, ContextBody):
     """Describes a body of raw little-endian numbers."""
 
     channels: Annotated[list[Name], Field(min_length=1)]
-    units: list[Name] = []
+    units: list[Name] = Field(default_factory=list)
     dtype: Literal["float32", "float64", "int16", "int32"] = "float32"
     layout: Literal["interleaved", "planar"] = "interleaved"
     scale: float = 1.0

@@ -5,6 +5,8 @@ It remembers nothing about the data, so any replica gives the same answer.
 
 import asyncio
 import contextlib
+import functools
+import math
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -17,6 +19,7 @@ from stethos_common.assets import TELEMETRY_SENSOR
 from stethos_common.clock import now_us
 from stethos_common.dead_letters import DeadLetter
 from stethos_common.errors import BadInput, NotFound, TooLarge
+from stethos_common.profiles import Channel
 from stethos_common.topics import SAMPLES
 from stethos_common.units import UNCALIBRATED, parse_unit
 from stethos_common.windows import Telemetry, Window
@@ -24,7 +27,7 @@ from stethos_diagnosis.telemetry.conversions import conversion
 from stethos_ingest.bodies import checked_rate
 from stethos_ingest.clocks import check_times, clock_fault
 from stethos_ingest.contacts import ContactBook
-from stethos_ingest.joint_blocks import with_joints_as_rows
+from stethos_ingest.joint_blocks import CACHED_LAYOUTS, with_joints_as_rows
 from stethos_runtime import metrics
 from stethos_runtime.workers import dead_letter
 from stethos_signals.spectrum_units import as_declared
@@ -136,24 +139,30 @@ def _checked_spectrum(window: Window, sensor: registry.Sensor, received_us: int)
 def _checked_block(block: Window, sensor: registry.Sensor, received_us: int) -> Window:
     _check_sensor(block)
     checked_rate(block.sample_rate_hz)
-    _check_names([channel.name for channel in block.channels])
+    channels = _declared_channels(sensor, block.channels)
     if block.length == 0:
         raise BadInput("the channels are empty: there are no samples")
     check_times(block.start_us, block.end_us, received_us)
     # A sound first sample, the usual case, saves reading the rest.
-    for index in np.flatnonzero(~np.isfinite(block.samples[:, 0])):
-        if not np.isfinite(block.samples[index]).any():
+    for index, first in enumerate(block.samples[:, 0].tolist()):
+        if not math.isfinite(first) and not np.isfinite(block.samples[index]).any():
             raise BadInput(f"channel {block.channels[index].name!r} has no finite value")
-    channels = tuple(sensor.spec.waveform_channel(channel.name, channel.unit) for channel in block.channels)
-    for stated, declared in zip(block.channels, channels, strict=True):
-        if stated.unit and stated.unit != UNCALIBRATED and parse_unit(stated.unit) != declared.unit:
-            raise BadInput(
-                f"channel {stated.name!r} is sent in {stated.unit}, but declared in {declared.unit}"
-            )
     block = replace(block, channels=channels, profile=sensor.profile, received_us=received_us, origin=None)
     if block.length > limits.MAX_WINDOWS_PER_BLOCK * block.full_length:
         raise TooLarge(f"the block is over {limits.MAX_WINDOWS_PER_BLOCK} windows long: send it in parts")
     return block
+
+
+@functools.lru_cache(maxsize=CACHED_LAYOUTS)
+def _declared_channels(sensor: registry.Sensor, sent: tuple[Channel, ...]) -> tuple[Channel, ...]:
+    _check_names([channel.name for channel in sent])
+    channels = tuple(sensor.spec.waveform_channel(channel.name, channel.unit) for channel in sent)
+    for stated, declared in zip(sent, channels, strict=True):
+        if stated.unit and stated.unit != UNCALIBRATED and parse_unit(stated.unit) != declared.unit:
+            raise BadInput(
+                f"channel {stated.name!r} is sent in {stated.unit}, but declared in {declared.unit}"
+            )
+    return channels
 
 
 def _checked_telemetry(rows: Telemetry, sensor: registry.Sensor, received_us: int) -> Telemetry:

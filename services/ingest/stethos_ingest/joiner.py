@@ -137,7 +137,9 @@ def release_overdue(state: AssetState, now_us: int) -> list[Window]:
 
 
 def _release_overdue(state: AssetState, prefix: str, now_us: int) -> list[Window]:
-    windows = []
+    windows: list[Window] = []
+    if all(now_us - block.received_us <= WAIT_US for _, block in _waiting(state, prefix)):
+        return windows
     for run in _runs(state, prefix):
         last = run[-1].block
         if now_us - max(block.received_us for _, block in run) > WAIT_US + 2 * (last.end_us - last.start_us):
@@ -238,14 +240,12 @@ def _runs(state: AssetState, prefix: str) -> list[Run]:
 
 def _continues(before: Window, after: Window) -> bool:
     def conditions(block: Window) -> tuple[object, ...]:
-        return block.sensor, block.sample_rate_hz, block.profile, block.context.program
+        return block.sensor, block.sample_rate_hz, block.profile, block.context.program, block.rpm == 0
 
     gap_us = abs(after.start_us - before.end_us)
-    return (
-        (gap_us <= 1 or gap_us <= max(_jitter_us(before), _jitter_us(after)))
-        and conditions(before) == conditions(after)
-        and (before.rpm == 0) == (after.rpm == 0)
-    )
+    return (gap_us <= 1 or gap_us <= max(_jitter_us(before), _jitter_us(after))) and conditions(
+        before
+    ) == conditions(after)
 
 
 def _take(run: Run, state: AssetState) -> Window:

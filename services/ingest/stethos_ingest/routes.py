@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import parse_qs
 
 from fastapi import APIRouter, Request
 
@@ -15,6 +16,7 @@ from stethos_runtime.web.dependencies import Sender, read_body
 from stethos_runtime.web.responses import Json
 
 BINARY = "application/octet-stream"
+_LISTS = ("channels", "units")
 
 router = APIRouter(prefix="/v1/assets/{asset}", tags=["ingest"])
 
@@ -50,11 +52,11 @@ async def post_samples(asset: Identifier, sensor: Identifier, request: Request, 
     gateway: Gateway = request.app.state.gateway
     body = await read_body(request)
     (await gateway.asset(asset)).sensor(sensor)
-    query = request.query_params
+    query = parse_qs(request.scope["query_string"].decode("latin-1"), keep_blank_values=True)
     if request.headers.get("content-type", "").startswith(BINARY):
         # A name with a comma in it needs the repeated form, ?channels=a&channels=b.
-        repeated = {key: each for key in ("channels", "units") if len(each := query.getlist(key)) > 1}
-        block = BinaryHeader.parse({**query, **repeated}).message(asset, sensor, body)
+        fields = {key: each if each[1:] and key in _LISTS else each[-1] for key, each in query.items()}
+        block = BinaryHeader.parse(fields).message(asset, sensor, body)
     elif query:
         raise BadInput(f"query parameters describe a binary body: send Content-Type: {BINARY}, or drop them")
     else:

@@ -160,11 +160,7 @@ class Publisher:
                     for key, value in records
                     for part, part_headers in split(value)
                 ]
-                if queued:
-                    await asyncio.wait(queued)
-                for error in [future.exception() for future in queued]:
-                    if error:
-                        raise error
+                await asyncio.gather(*queued)
         except TimeoutError:
             if self._is_held(name):
                 raise Unavailable(f"{name} has new partitions, which wait until the old are read") from None
