@@ -43,6 +43,8 @@ class Database:
         self.on_outage: Callable[[Exception], None] = lambda error: None
         # SQLite has one writer, and would make the others poll.
         self._writer: AbstractContextManager[Any] = threading.RLock() if self.is_sqlite else nullcontext()
+        self._kept: sa.Connection | None = None
+        """SQLite's writes keep to one connection, since each empties the page cache of every other."""
 
     @classmethod
     def in_folder(cls, folder: Path, *, durable: bool = True) -> "Database":
@@ -62,13 +64,20 @@ class Database:
     def write(self) -> Iterator[sa.Connection]:
         """One transaction, durable once the block ends."""
         callbacks: list[Callable[[Database], None]] = []
-        with self._writer, self.read() as connection, connection.begin():
-            connection.info["after_commit"] = callbacks
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            elif connection.info.get("is_pooled"):
-                connection.exec_driver_sql(f"SET LOCAL {_IDLE_LIMIT}")
-            yield connection
+        with self._writer, _outage_as_unavailable(self.on_outage):
+            connection, self._kept = self._kept or self.engine.connect(), None
+            try:
+                with connection.begin():
+                    connection.info["after_commit"] = callbacks
+                    if self.is_sqlite:
+                        connection.connection.execute("BEGIN IMMEDIATE")
+                    elif connection.info.get("is_pooled"):
+                        connection.exec_driver_sql(f"SET LOCAL {_IDLE_LIMIT}")
+                    yield connection
+                self._kept = connection if self.is_sqlite else None
+            finally:
+                if connection is not self._kept:
+                    connection.close()
         for callback in callbacks:
             callback(self)
 
@@ -92,6 +101,10 @@ class Database:
             revisions.upgrade(connection, "head")
 
     def close(self) -> None:
+        with self._writer:
+            if self._kept:
+                self._kept.close()
+            self._kept = None
         self.engine.dispose()
 
 
@@ -128,10 +141,7 @@ def _outage_as_unavailable(on_outage: Callable[[Exception], None]) -> Iterator[N
 
 
 def _sqlite_engine(url: sa.URL, durable: bool) -> sa.Engine:
-    # The connection that wrote last is taken first, since a write empties the page cache of every other.
-    engine = sa.create_engine(
-        url, connect_args={"timeout": 30}, max_overflow=64, pool_use_lifo=True, hide_parameters=True
-    )
+    engine = sa.create_engine(url, connect_args={"timeout": 30}, max_overflow=64, hide_parameters=True)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
