@@ -58,6 +58,12 @@ def test_unknown_names_and_missing_keys_are_refused(deployment):
     assert (response.status_code, "unknown bearing" in response.text) == (422, True)
 
 
+@pytest.mark.parametrize("asset", ["-pump", "pump%0A", "p" * 65])
+def test_a_path_without_an_identifier_is_refused(server, asset):
+    response = server.ingest.post(SAMPLES.replace("strict", asset), json=GOOD)
+    assert (response.status_code, response.json()["detail"][:6]) == (422, "asset:")
+
+
 def test_an_empty_or_ragged_body_is_refused(server):
     assert "empty" in server.ingest.post(SAMPLES, content=b"").json()["detail"]
     assert "equal length" in server.post("strict", np.ones(7), 12000, channels="x,y").json()["detail"]

@@ -176,10 +176,10 @@ class Publisher:
         return self._layouts
 
     async def connect(self) -> AIOKafkaProducer:
+        if producer := self._fresh_producer():
+            return producer
         async with self._connecting:
-            if self._producer is None or time.monotonic() >= self._stale_at:
-                return await self._refresh()
-            return self._producer
+            return self._fresh_producer() or await self._refresh()
 
     async def close(self) -> None:
         producer, self._producer = self._producer, None
@@ -192,6 +192,9 @@ class Publisher:
     async def _use_counts(self, client: AIOKafkaClient) -> None:
         await until_upgraded(client, self._settings)
         self._encode = wire.encode_compact
+
+    def _fresh_producer(self) -> AIOKafkaProducer | None:
+        return self._producer if time.monotonic() < self._stale_at else None
 
     def _is_held(self, name: str) -> bool:
         return self._layouts.get(name) != self._in_use.get(name)
