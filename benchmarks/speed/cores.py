@@ -1,9 +1,9 @@
 """`replay` and `diagnose --manifest` beside the first release, on one core and on two.
 
-    python -m benchmarks.speed.cores [replay] [manifest] [--seconds 1200] [--rounds 2] [--cores 1 2]
+    python -m benchmarks.speed.cores [replay] [manifest] [--seconds 1000] [--rounds 1] [--cores 1 2]
 
 The signal is the simulated plant's, in Parquet: one long recording that turns faulty for its last tenth, or
-recordings of 10 s of which a tenth are faulty. The clock includes start-up. One core gets one round.
+recordings of 10 s of which a tenth are faulty. The clock includes start-up.
 """
 
 import argparse
@@ -59,8 +59,8 @@ JOBS = {"replay": replay, "manifest": manifest}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(JOBS))
-    parser.add_argument("--seconds", type=int, default=1200, help="of signal, in all")
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--seconds", type=int, default=1000, help="of signal, in all")
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
     options = parser.parse_args()
     print("| Job | Declared | Cores | Stethos, s | CPU, s | First release, s | CPU, s | Ratio |")
@@ -76,7 +76,7 @@ def main() -> None:
                 ):
                     (asset := folder / f"{len(sides)}.yaml").write_text(yaml.safe_dump(declaration))
                     sides.append(partial(cost, program, *arguments, asset, cores=cores))
-                ours, release = in_turns(sides, options.rounds if cores > 1 else 1)
+                ours, release = in_turns(sides, options.rounds)
                 figures = " | ".join(f"{seconds:.2f}" for seconds in (*ours, *release))
                 print(
                     f"| {job} | {declared} | {cores} | {figures} | {release[0] / ours[0]:.2f}× |", flush=True

@@ -50,7 +50,7 @@ def diagnose(
     if len(sources) > 1:
         _diagnose_all(job, sources, _explained if explain else print_line, as_json)
         return
-    diagnosis = job.analyser.diagnose(sources[0])
+    diagnosis = job.diagnose_alone(sources[0])
     if report:
         from stethos_report.diagnosis import render  # Matplotlib is slow to import.
 

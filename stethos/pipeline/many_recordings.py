@@ -3,6 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -10,6 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from stethos.pipeline.extraction import Extractors, extractors_for
 from stethos.pipeline.offline import Analyser
 from stethos_common.errors import BadInput, Unavailable
 from stethos_diagnosis.summary import Diagnosis
@@ -50,7 +52,21 @@ class Job:
 
     @cached_property
     def analyser(self) -> Analyser:
-        return Analyser(self.flags, baselines=self.baselines, model=self.model, advisor=lambda: self.advisor)
+        return self._analyser(None)
+
+    def _analyser(self, extractors: Extractors | None) -> Analyser:
+        return Analyser(
+            self.flags,
+            baselines=self.baselines,
+            model=self.model,
+            advisor=lambda: self.advisor,
+            extractors=extractors,
+        )
+
+    def diagnose_alone(self, source: Source) -> Diagnosis:
+        """With no other recording to share the cores, its windows share them."""
+        with extractors_for(_files(source)) as extractors:
+            return self._analyser(extractors).diagnose(source)
 
     def outcome(self, source: Source) -> Outcome:
         try:
@@ -65,16 +81,12 @@ class Job:
 def outcomes(job: Job, sources: Sequence[Source]) -> Iterator[Iterator[Outcome]]:
     """One for each source, in their order. A bad baseline or model is raised at once."""
     _ = job.analyser
-    if (workers := _workers_for(sources)) == 1:
+    if not (pool := _pool(job, workers := _workers_for(sources))):
         yield map(job.outcome, sources)
         return
-    from concurrent.futures import BrokenExecutor
     from multiprocessing import active_children
 
-    from stethos.pipeline.cores import worker_pool
-
-    _ = job.advisor  # Or each worker would ask the database.
-    with worker_pool(workers, prepare=partial(_Worker.start, job)) as pool:
+    with pool:
         try:
             yield in_order(pool, _Worker.outcome, sources, ahead=workers * _AHEAD_PER_WORKER)
         except BrokenExecutor:
@@ -90,6 +102,18 @@ def outcomes(job: Job, sources: Sequence[Source]) -> Iterator[Iterator[Outcome]]
             raise
 
 
+def _pool(job: Job, workers: int) -> Executor | None:
+    if workers == 1:
+        return None
+    from stethos.pipeline.cores import worker_pool
+
+    _ = job.advisor  # Or each worker would ask the database.
+    try:
+        return worker_pool(workers, prepare=partial(_Worker.start, job))
+    except (OSError, NotImplementedError):
+        return None  # The system has no shared memory for their queues.
+
+
 def _workers_for(sources: Sequence[Source]) -> int:
     if not any(total >= WORTH_WORKERS_BYTES for total in accumulate(map(_cost_bytes, sources))):
         return 1
@@ -100,10 +124,13 @@ def _workers_for(sources: Sequence[Source]) -> int:
 
 def _cost_bytes(source: Source) -> int:
     try:
-        files = expand(source.path if isinstance(source, ManifestRow) else source)
-        return _OVERHEAD_BYTES + sum(file.stat().st_size for file in files)
+        return _OVERHEAD_BYTES + sum(file.stat().st_size for file in _files(source))
     except (OSError, ValueError, RuntimeError):
         return 0  # Reading it will say what is wrong.
+
+
+def _files(source: Source) -> list[Path]:
+    return expand(source.path if isinstance(source, ManifestRow) else source)
 
 
 class _Worker:
