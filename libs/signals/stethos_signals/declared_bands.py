@@ -1,10 +1,13 @@
 """The RMS in each band that the user declared, as indicators."""
 
+import functools
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from stethos_common.profiles import Band, Channel
-from stethos_common.units import MOTIONS, UNITS
+from stethos_common.units import MOTIONS, UNITS, Quantity
 from stethos_signals.indicators import velocity_weights
 from stethos_signals.spectrum import Spectrum
 
@@ -28,7 +31,14 @@ def band_indicators(
             middle = round(sum(edges_hz) / 2 / spectrum.resolution_hz)
             first, last = middle - 1, middle + 1
         span = slice(max(first, 1), last + 1)
-        from_own, from_wanted = velocity_weights((own, unit.quantity), bins, spectrum.resolution_hz)[:, span]
-        power = float(spectrum.power[row, span] @ (from_own / from_wanted))
+        power = float(
+            spectrum.power[row, span] @ _weights(own, unit.quantity, bins, spectrum.resolution_hz)[span]
+        )
         indicators[band.name] = scale * math.sqrt(power) / unit.to_base
     return indicators
+
+
+@functools.lru_cache(maxsize=64)
+def _weights(own: Quantity, wanted: Quantity, bins: int, resolution_hz: float) -> np.ndarray:
+    from_own, from_wanted = velocity_weights((own, wanted), bins, resolution_hz)
+    return from_own / from_wanted

@@ -166,9 +166,12 @@ def envelope_spectra(envelopes: np.ndarray, bank: Bank) -> EnvelopeSpectra:
     means = _means(envelopes)
     lines[..., 0] -= means
     lines[..., 1] += means / 2
-    weights = 2 * bank.views / (means[:, None] + TINY)
+    gains = 2 / (means + TINY)
+    depth = np.empty((len(lines), len(bank.views), bank.bins), np.float32)
+    np.multiply(np.abs(lines), gains[..., None], out=depth[:, : bank.bands])
     # Impacts strike every band at once, so their lines add in phase while the noise does not.
-    depth = np.abs((weights @ lines.view(np.float32)).view(np.complex64))
+    together = (bank.views[bank.bands :] * gains[:, None]) @ lines.view(np.float32)
+    np.abs(together.view(np.complex64), out=depth[:, bank.bands :])
     # The median of a few bins may fall low by chance, which would lift noise into a peak.
     floor = local_floor(depth, block_bins=FLOOR_BLOCK_BINS)
     return EnvelopeSpectra(depth, np.maximum(floor, bank.noise_floor, out=floor))

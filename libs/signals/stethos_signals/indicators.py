@@ -33,7 +33,7 @@ def normalised(samples: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> tupl
 def statistics(centred: np.ndarray, peaks: list[float]) -> list[dict[str, float]]:
     """Takes what `normalised` gives. Kurtosis is 3 for Gaussian noise."""
     squares, length = np.square(centred), centred.shape[1]
-    moments = (squares.sum(axis=1), np.vecdot(squares, centred), np.vecdot(squares, squares))
+    moments = (np.vecdot(centred, centred), np.vecdot(squares, centred), np.vecdot(squares, squares))
     return [
         {
             "rms": peak * math.sqrt(second / length),
