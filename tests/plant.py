@@ -150,8 +150,10 @@ class Plant(_OnAClock, Calls):
             return _InlinePipeline(platform, runner)
 
         others = {name: value for name, value in os.environ.items() if not name.startswith("STETHOS_")}
+        # Worker processes would see neither the clock nor what a test patches.
+        own = {"STETHOS_ADMIN_KEY": KEY, "STETHOS_FEATURE_WORKERS": "1"}
         with (
-            mock.patch.dict(os.environ, others | {"STETHOS_ADMIN_KEY": KEY} | self.env, clear=True),
+            mock.patch.dict(os.environ, others | own | self.env, clear=True),
             mock.patch.object(standalone, "EmbeddedPipeline", pipeline),
             mock.patch.object(Database, "in_folder", functools.partial(Database.in_folder, durable=False)),
         ):

@@ -15,6 +15,7 @@ BENCHMARKS = {
     "flood": ["flood"],
     "fleet": ["fleet"],
     "interfaces": ["interfaces"],
+    "cores": ["cores"],
     "formats": ["formats"],
     "files": ["files", "--replay"],
     "sources": ["sources"],

@@ -1,6 +1,6 @@
-"""Kafka in, features, inference, Kafka out: our services beside Quix Streams, on the same windows.
+"""Kafka in, features, inference, Kafka out: our services beside Quix Streams and the first release.
 
-    python -m benchmarks.speed.streaming [--windows 6000] [--rounds 7]
+    python -m benchmarks.speed.streaming [--windows 4200] [--rounds 3]
 
 Each contender gets two analysing processes for the two cores, and a full topic. The clock and the CPU count
 run from a tenth of the outputs to eight tenths, which leaves out start-up and the end, when one process has
@@ -24,10 +24,11 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from benchmarks.speed import plant
 from benchmarks.speed.side_by_side import Row, in_turns
+from scripts.first_release import Program, first_release
 from scripts.stack import Stack, temporary_stack
 from stethos_common import topics
 from stethos_runtime.kafka.topics import topic_name
-from tests.processes import Process
+from tests.processes import STETHOS, Process
 from tests.servers import new_settings
 
 # They fall almost evenly on two processes, however each contender shares out the partitions.
@@ -35,6 +36,9 @@ SENSORS = 120
 # Quix Streams pins libraries that Stethos uses at other versions, so it lives beside the environment.
 PEERS = Path(sys.prefix) / "peers"
 QUIX = "quixstreams==3.28.1"
+# Two replicas fill the cores, so neither needs workers.
+ALONE = {"STETHOS_FEATURE_WORKERS": "1"}
+CURRENT = Program((STETHOS,), {})
 
 
 class Pace(NamedTuple):
@@ -58,9 +62,12 @@ async def pace(env: dict[str, str], count: int, pids: Sequence[int]) -> Pace:
 
 @contextlib.contextmanager
 def services(
-    env: dict[str, str], folder: Path, names: Sequence[str] = ("features", "inference")
+    env: dict[str, str], folder: Path, names: Sequence[str], program: Program = CURRENT
 ) -> Iterator[list[int]]:
-    workers = [Process(["service", name], env, folder / f"{name}.log").start() for name in names]
+    workers = [
+        Process(["service", name], env | program.env, folder / f"{name}.log", program.command).start()
+        for name in names
+    ]
     try:
         yield [worker.popen.pid for worker in workers]
     finally:
@@ -91,8 +98,8 @@ def quix(analysis: str) -> Callable:
 
 
 def measure(stack: Stack, workers: Callable, count: int) -> Pace:
+    """The workers set the database up themselves, each in its own release's format."""
     with new_settings(stack) as env, tempfile.TemporaryDirectory() as folder:
-        plant.declare(env, SENSORS).close()
         plant.publish(env, topics.WINDOWS, [plant.window(n % SENSORS, n // SENSORS) for n in range(count)])
         with workers(env, Path(folder)) as pids:
             return asyncio.run(pace(env, count, pids))
@@ -102,26 +109,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--windows", type=int, default=6000)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--windows", type=int, default=4200)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    two = functools.partial(services, names=("features", "features", "inference"))
     contenders = {
-        "Stethos, one features worker": (services, options.windows),
-        "Stethos, two": (
-            functools.partial(services, names=("features", "features", "inference")),
-            options.windows,
-        ),
+        "Stethos": (functools.partial(two, program=CURRENT._replace(env=ALONE)), options.windows),
+        "The first release": (functools.partial(two, program=first_release()), options.windows),
         "Quix Streams with SciPy": (quix("scipy"), options.windows // 6),
         "Quix Streams with our analysis": (quix("stethos"), options.windows),
     }
     with temporary_stack("kafka", "timescaledb") as stack:
         sides = [functools.partial(measure, stack, *contender) for contender in contenders.values()]
-        one, two, scipy, shared = paces = [Pace(*each) for each in in_turns(sides, options.rounds)]
-    for name, each in zip(contenders, paces, strict=True):
+        ours, *_ = paces = [Pace(*each) for each in in_turns(sides, options.rounds)]
+    for name, each, target in zip(contenders, paces, (None, None, 12, None), strict=True):
         print(f"{name}: {each.per_second:.0f} windows/s, {each.cpu_ms:.2f} ms of CPU each")
-    print(f"The second worker: {two.cpu_ms / one.cpu_ms - 1:+.0%} CPU a window (target: under +15%)")
-    print(Row("Kafka to Kafka", two.per_second, "Quix Streams with SciPy", scipy.per_second, 5))
-    print(Row("The runner alone", two.per_second, "Quix Streams with our analysis", shared.per_second, 1.2))
+        if each is not ours:
+            print(Row("Kafka to Kafka", ours.per_second, name, each.per_second, target))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from msgspec.structs import replace
 
@@ -41,7 +41,7 @@ class Extraction(NamedTuple):
             return extract_placed(self.placed, classifiers)
         features: Features = wire.decode(self.task.result()[self.position], Features)
         # One that was begun early had no origin yet.
-        return features if features.origin else replace(features, origin=self.placed.message.origin)
+        return replace(features, origin=features.origin or cast(Window, self.placed.message).origin)
 
 
 class Extractors:
