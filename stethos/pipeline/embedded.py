@@ -73,11 +73,15 @@ class EmbeddedRunner:
 
     def _process(self, inputs: Inputs, tick_us: int | None, early: Sequence[Extraction]) -> list[DeadLetter]:
         batch: dict[Origin | None, Window] = {}
+        # Most short blocks get no further than the joiner.
+        at_work: dict[Node, Worker] = {}
 
         def run(node: Node, messages: list[Any]) -> list[Any]:
+            if not (messages or tick_us):
+                return []
+            worker = at_work[node] = self._workers[node]
             if node is FEATURE_EXTRACTION:
                 return self._begin_features(messages, early, batch)
-            worker = self._workers[node]
             outputs = (
                 worker.load_and_run(self._database, self.features.finished(messages)) if messages else []
             )
@@ -88,15 +92,15 @@ class EmbeddedRunner:
         if not any((*inputs.values(), *outputs.values())):
             return []
         with self._database.write() as connection:
-            for node, worker in self._workers.items():
+            for node, worker in at_work.items():
                 worker.write(connection, outputs[node])
             for keep in waveforms.pending(connection) if outputs[REASONING] else ():
                 waveforms.fulfil(
                     connection, keep, batch.get(keep.origin and replace(keep.origin, context=None))
                 )
-            letters = [letter for node in self._workers for letter in self._dead_letters_of(node)]
+            letters = [letter for node in at_work for letter in self._dead_letters_of(node)]
             dead_letters.add(connection, letters)
-            for worker in self._workers.values():
+            for worker in at_work.values():
                 worker.save(connection)
         return letters
 
