@@ -152,6 +152,8 @@ def _sqlite_engine(url: sa.URL, durable: bool) -> sa.Engine:
             connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+        # Some builds fill freed pages with zeros, which writes each waiting block and old state twice.
+        connection.execute("PRAGMA secure_delete = FAST")
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
 
     return engine
