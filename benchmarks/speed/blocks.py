@@ -4,7 +4,8 @@
 
 The figure is processor time for each second of a sensor's signal, from the first block until the last
 assessment is stored. It counts every Stethos process, with its analysis and its background work. Kafka and
-the database are given apart, and the MQTT broker and the senders are left out.
+the database are given apart, and the MQTT broker and the senders are left out. The same signal in whole
+seconds shows how much of the cost is the analysis.
 """
 
 import argparse
@@ -52,12 +53,13 @@ class Load(NamedTuple):
 
 
 LOADS = (
-    Load("whole seconds, for comparison", 1, 60, blocks_per_s=1),
+    Load("whole seconds, for comparison", 1, 40, blocks_per_s=1),
     Load("one sender, without a pause", 1, 40),
     Load(f"{SENSORS} senders, without a pause", SENSORS, 4),
     Load(f"{SENSORS} senders, in real time", SENSORS, 2, is_live=True),
 )
-WARM_UP = Load("", SENSORS, 1)
+# A burst starts the embedded mode's worker processes, whose imports belong to no load.
+WARM_UP = (("mqtt", Load("", SENSORS, 5, blocks_per_s=1)), *((way, Load("", SENSORS, 1)) for way in WAYS))
 
 
 class Side:
@@ -150,8 +152,8 @@ def compare(mode: str, rounds: int) -> None:
     with contextlib.ExitStack() as cleanup:
         stack = cleanup.enter_context(temporary_stack(*(["mosquitto"] if mode == "embedded" else [])))
         sides = [Side(cleanup, stack, mode, is_ours=is_ours) for is_ours in (True, False)]
-        for side, way in itertools.product(sides, WAYS):
-            side.cost_ms(way, WARM_UP)
+        for side, (way, load) in itertools.product(sides, WARM_UP):
+            side.cost_ms(way, load)
         for load in LOADS:
             for way in WAYS:
                 ours, first = in_turns([partial(side.cost_ms, way, load) for side in sides], rounds)
