@@ -4,11 +4,13 @@
 
 Each sensor posts a binary second of three axes at 25.6 kHz every second. Latency runs from the end of a
 window to its assessment's arrival on the WebSocket stream, which follows the commit.
+Where Stethos falls behind, the run ends, and another starts with fewer sensors.
 """
 
 import argparse
 import asyncio
 import contextlib
+import itertools
 import time
 from datetime import datetime
 from pathlib import Path
@@ -21,7 +23,11 @@ from websockets.asyncio.client import connect
 from benchmarks.speed.load import MODES, Load, loaded
 
 REPORT_EVERY_S = 60
-MEMORY_EVERY_S = 5
+LOOK_EVERY_S = 5
+# So many seconds of the plant's windows may wait before a run ends.
+MOST_LAG_S = 5
+# The next run takes this share of the pace that the last one reached.
+ROOM = 0.85
 
 
 class _Stamp(msgspec.Struct):
@@ -42,40 +48,48 @@ async def listen(load: Load, latencies_s: list[float]) -> None:
                 latencies_s.append(time.time() - end.timestamp())
 
 
-async def watch(load: Load, latencies_s: list[float], most_mb: dict[str, float]) -> None:
-    seconds, reported = 0, 0
-    while True:
-        await asyncio.sleep(MEMORY_EVERY_S)
-        seconds += MEMORY_EVERY_S
+async def watch(load: Load, started: float, latencies_s: list[float], most_mb: dict[str, float]) -> float:
+    """Returns only if Stethos falls behind, and then the windows a second that it has managed."""
+    reported = 0
+    for look in itertools.count(1):
+        await asyncio.sleep(LOOK_EVERY_S)
         most_mb |= {name: max(size, most_mb.get(name, 0)) for name, size in load.memory_mb().items()}
-        if seconds % REPORT_EVERY_S == 0:
+        seconds = time.time() - started - 1
+        if (lag := round(seconds * load.sensors) - len(latencies_s)) > MOST_LAG_S * load.sensors:
+            break
+        if look * LOOK_EVERY_S % REPORT_EVERY_S == 0:
             recent, reported = latencies_s[reported:], len(latencies_s)
             disk = " + ".join(f"{_size_gb(folder):.2f}" for folder in load.folders)
             print(
-                f"  {seconds:5} s: lag {load.answers[202] - reported} windows, "
-                f"p99 {np.percentile(recent or [np.nan], 99):.2f} s, disk {disk} GB",
+                f"  {seconds:5.0f} s: lag {lag}, p99 {np.percentile(recent, 99):.2f} s, disk {disk} GB",
                 flush=True,
             )
+    print(f"  fell {lag} windows behind in {seconds:.0f} s, at {len(latencies_s) / seconds:.0f} windows/s")
+    return len(latencies_s) / seconds
 
 
-async def hold(load: Load, seconds: int) -> None:
+async def hold(load: Load, seconds: int) -> int | None:
+    """None if it kept up, or else the number of sensors to try next."""
     latencies_s: list[float] = []
     most_mb: dict[str, float] = {}
-    watchers = list(map(asyncio.create_task, (listen(load, latencies_s), watch(load, latencies_s, most_mb))))
+    listener = asyncio.create_task(listen(load, latencies_s))
     await asyncio.sleep(1)
     before, started = load.cpu_s(), time.time()
-    await load.send(started, lambda second: second < seconds)
+    watcher = asyncio.create_task(watch(load, started, latencies_s, most_mb))
+    await load.send(started, lambda second: second < seconds and not watcher.done())
+    fewer = round(ROOM * watcher.result()) if watcher.done() else None
+    watcher.cancel()
     stored = await load.all_stored()
     costs = load.costs(before, stored)
     await asyncio.sleep(1)
-    for watcher in watchers:
-        watcher.cancel()
+    listener.cancel()
     p50, p99, worst = np.percentile(latencies_s, [50, 99, 100])
     alarms = len(load.deployment.items("/v1/alarms"))
     print(f"  answers {dict(load.answers)}, stored {stored}, streamed {len(latencies_s)}, alarms {alarms}")
     print(f"  latency: median {p50:.3f} s, p99 {p99:.3f} s (target: under 1), worst {worst:.3f} s")
     print(f"  {costs}")
     print("  most memory, MB (target: under 300):", ", ".join(f"{k} {v:.0f}" for k, v in most_mb.items()))
+    return fewer
 
 
 def _size_gb(folder: Path) -> float:
@@ -95,9 +109,11 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=600)
     options = parser.parse_args()
     for mode in options.modes:
-        print(f"{mode}: {3 * options.sensors:,} channels for {options.seconds} s", flush=True)
-        with loaded(mode, options.sensors) as load:
-            uvloop.run(hold(load, options.seconds))
+        sensors = options.sensors
+        while sensors:
+            print(f"{mode}: {3 * sensors:,} channels for {options.seconds} s", flush=True)
+            with loaded(mode, sensors) as load:
+                sensors = uvloop.run(hold(load, options.seconds))
 
 
 if __name__ == "__main__":
