@@ -20,7 +20,7 @@ COMMANDS = {
         "replay:replay",
         "Run a long recording through baselines and alarms at full speed, and print each alarm change.",
     ),
-    "serve": ("serve:serve", "Run everything in one process, on SQLite."),
+    "serve": ("serve:serve", "Run everything as one server, on SQLite."),
     "service": ("service:service", "Run one service on Kafka, TimescaleDB and Redis."),
     "migrate": (
         "service:migrate",

@@ -1,4 +1,4 @@
-"""`stethos serve`: everything in one process."""
+"""`stethos serve`: everything as one server."""
 
 import sys
 from pathlib import Path

@@ -18,6 +18,8 @@ configMapGenerator:
   - name: stethos
     literals:
       - STETHOS_METRICS_PORT=9464
+      # A features pod asks for one core, and more pods share the work.
+      - STETHOS_FEATURE_WORKERS=1
 
 patches:
   - path: every-pod.yaml
