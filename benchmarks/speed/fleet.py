@@ -113,8 +113,8 @@ class Fleet:
         self, deployment: processes.Deployment, database: Database, stack: Stack, sensors: int, last_us: int
     ) -> None:
         self.deployment, self._database, self._sensors, self._last_us = deployment, database, sensors, last_us
-        self._services = {name: process.popen.pid for name, process in deployment.processes.items()}
-        self._pids = self._services | {name: stack.pid(name) for name in SERVERS}
+        services = {name: process.popen.pid for name, process in deployment.processes.items()}
+        self._pids = services | {name: stack.pid(name) for name in SERVERS}
         self._numbers, self._sent = itertools.count(), 0
 
     def post(self, _: object = None) -> None:
@@ -172,12 +172,15 @@ class Fleet:
                 connection.execute(sa.text(chore))
         return Costs(self.cost_ms("At pace", self.at_pace, PACED), self.cost_ms("Flood", self.flood, FLOOD))
 
-    def peak_memory_mb(self) -> dict[str, int]:
-        statuses = {name: Path(f"/proc/{pid}/status").read_text() for name, pid in self._services.items()}
-        return {
-            name: int(re.findall(r"VmHWM:\s*(\d+)", text)[0]) * 1024 // 10**6
-            for name, text in statuses.items()
-        }
+
+def peak_memory_mb(deployment: processes.Deployment) -> dict[str, int]:
+    statuses = {
+        name: Path(f"/proc/{each.popen.pid}/status").read_text()
+        for name, each in deployment.processes.items()
+    }
+    return {
+        name: int(re.findall(r"VmHWM:\s*(\d+)", text)[0]) * 1024 // 10**6 for name, text in statuses.items()
+    }
 
 
 @contextlib.contextmanager
@@ -224,11 +227,11 @@ def main() -> None:
     with temporary_stack(*SERVERS) as stack:
         with running(stack, SMALL) as fleet:
             small = fleet.costs(SMALL_WARM_UP)
-            print(f"  Peak memory, MB: {fleet.peak_memory_mb()}")
+            print(f"  Peak memory, MB: {peak_memory_mb(fleet.deployment)}")
         with running(stack, sensors) as fleet:
             large = fleet.costs(LARGE_WARM_UP)
             show_page(fleet)
-            print(f"  Peak memory, MB (target: 300): {fleet.peak_memory_mb()}")
+            print(f"  Peak memory, MB (target: 300): {peak_memory_mb(fleet.deployment)}")
     print(
         f"A window of the large fleet costs {large.paced / small.paced - 1:+.0%} at pace, "
         f"and {large.flood / small.flood - 1:+.0%} in a flood (target: within 25%)"

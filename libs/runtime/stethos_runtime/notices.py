@@ -103,5 +103,6 @@ class RedisNotices(Notices):
 async def wait_or_poll(wake: asyncio.Event, seconds: float) -> None:
     """Returns when woken, or after `seconds` in case the wake-up was lost."""
     with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(wake.wait(), seconds)
+        async with asyncio.timeout(seconds):
+            await wake.wait()
     wake.clear()

@@ -397,6 +397,7 @@ class TelemetrySensor:
         pairs = zip(self.layout.channels, tick.values.tolist(), strict=True)
         values = [(channel, value) for channel, value in pairs if value == value]
         more = result.indicators or {}
+        indicators = {each.name: {"value": value, **more.get(each.name, {})} for each, value in values}
         return Assessment(
             asset=message.asset,
             sensor=message.sensor,
@@ -408,7 +409,7 @@ class TelemetrySensor:
             findings=verdict.findings,
             notes=verdict.notes,
             sensor_problems=result.problems + tick.problems,
-            indicators={each.name: {"value": value, **more.get(each.name, {})} for each, value in values},
+            indicators=indicators,
             units={channel.name: channel.unit for channel, _ in values if channel.unit},
             rpm=tick.context.rpm,
             regime=result.regime,
@@ -427,7 +428,7 @@ class TelemetrySensor:
             number=number,
             resend=tick.resend,
             baseline=result.baseline,
-            is_seldom=any(self.overalls.is_seldom(channel.name) for channel, _ in values),
+            is_seldom=any(map(self.overalls.is_seldom, indicators)),
             between_rounds_s=self.overalls.between_rounds_s(),
         )
 

@@ -106,7 +106,10 @@ class Channels:
     def is_off(self, row: np.ndarray) -> bool:
         efforts = self._roles.efforts
         signs, share = (efforts, OFF_SHARE) if efforts else (self._roles.vibrations, STILL_SHARE)
-        levels = [(abs(row[index]), abs(self.limits[USUAL, index])) for index in signs]
+        if not signs:
+            return False
+        values, usuals = row.tolist(), self.limits[USUAL].tolist()
+        levels = [(abs(values[index]), abs(usuals[index])) for index in signs]
         known = [now == 0 or now < share * usual for now, usual in levels if not math.isnan(now)]
         return bool(known) and all(known)
 
@@ -114,17 +117,18 @@ class Channels:
         """Whether what was learned so far is the machine at rest."""
         if not self._roles.efforts:
             return False
-        samples = self._samples()
-        known = []
+        samples, limits, has_any = self._samples(), self.limits, False
         for index in self._roles.efforts:
             learning = samples.by_channel.get(index)
             if learning:
                 most = np.abs(learning.values).max()
             else:
-                most = max(abs(self.limits[LOW, index]), abs(self.limits[HIGH, index]))
+                most = max(abs(limits[LOW, index]), abs(limits[HIGH, index]))
             if not math.isnan(most + row[index]):
-                known.append(most < OFF_SHARE * abs(row[index]))
-        return bool(known) and all(known)
+                if most >= OFF_SHARE * abs(row[index]):
+                    return False
+                has_any = True
+        return has_any
 
     def compare_late(
         self, row: np.ndarray, time_us: int, hottest: np.ndarray, past_limits: Collection[str | None]

@@ -1,7 +1,8 @@
 """Holds each reading against the user's limits and the defaults. These need no baseline."""
 
+import functools
 import math
-from collections.abc import Iterator
+from collections import defaultdict
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -75,8 +76,12 @@ class FixedLimits:
         self._state, self._key = state, f"readings/{sensor}"
         self._velocity, self._moves = velocity_limits(profile), moves and not profile.duty
         self._watched, self._unlimited = [], {}
+        numbers: defaultdict[str, list[int]] = defaultdict(list)
+        for number, limit in enumerate(profile.limits):
+            numbers[limit.of].append(number)
         for place, channel in enumerate(channels):
-            limits = tuple(each for each in profile.limits if _is_on(each, channel))
+            own = sorted([number for name in _names_of(channel) for number in numbers.get(name, ())])
+            limits = tuple([profile.limits[number] for number in own])
             gauge = None if any(each.above for each in limits) else gauge_of(channel)
             if limits or gauge:
                 self._watched.append(_Watched(place, channel, gauge, limits))
@@ -84,10 +89,11 @@ class FixedLimits:
             if self._velocity and not moves and not is_limited and tells_of_vibration(channel):
                 self._unlimited[place] = VELOCITY.not_checked(NO_DEFAULT, channel.name)
         self._velocities = {each.name for each in channels if isinstance(gauge_of(each), VelocityGauge)}
-        self._limits = profile.limits
+        self._subjects = list(map(subject_of, profile.limits))
+        self._places = {each.place for each in self._watched}
 
     def watches(self, place: int) -> bool:
-        return any(each.place == place for each in self._watched)
+        return place in self._places
 
     def forget(self) -> None:
         """The last readings are those of a machine that has been repaired or replaced."""
@@ -110,30 +116,25 @@ class FixedLimits:
         if tick.late:
             return results
         placed = {each.check.check for each in results}
-        unplaced = (subject for subject in map(subject_of, self._limits) if subject.name not in placed)
+        unplaced = (subject for subject in self._subjects if subject.name not in placed)
         return results + [each.not_checked("no channel of that name has sent a value") for each in unplaced]
 
-    def _check_channel(
-        self, watched: _Watched, readings: _RecentReadings, tick: Tick
-    ) -> Iterator[CheckResult]:
+    def _check_channel(self, watched: _Watched, readings: _RecentReadings, tick: Tick) -> list[CheckResult]:
         if not readings.values:
-            yield from _unread(watched, "it has no valid reading")
-            return
+            return _unread(watched, "it has no valid reading")
         age_us = tick.time_us - readings.time_us
         if readings.interval_us and age_us > max(STANDS_FOR_INTERVALS * readings.interval_us, STANDS_FOR_US):
-            yield from _unread(watched, f"it has sent nothing since {to_iso(readings.time_us)}")
-            return
+            return _unread(watched, f"it has sent nothing since {to_iso(readings.time_us)}")
         results = self._judge(watched, readings, readings.values[0])
         for index, result in enumerate(results):
             if not result.findings:
-                yield result
-            elif _is_enough(readings, result.findings[0]):
-                yield result._replace(findings=(replace(result.findings[0], confidence=SURE),))
+                continue
+            if _is_enough(readings, result.findings[0]):
+                results[index] = result._replace(findings=(replace(result.findings[0], confidence=SURE),))
             elif math.isnan(tick.values[watched.place]) and not self._failed_before(watched, readings, index):
                 # The other channels' rows must not make one odd reading look like many.
-                yield result._replace(findings=())
-            else:
-                yield result
+                results[index] = result._replace(findings=())
+        return results
 
     def _failed_before(self, watched: _Watched, readings: _RecentReadings, index: int) -> bool:
         before = readings.values[1:2]
@@ -185,7 +186,7 @@ def _after(
         return _RecentReadings(unit, tick.time_us, None, (value,), at_rest)
     values = (value, *before.values)[:READINGS_KEPT]
     # A code for "no value" may be negative too, but is always the same.
-    reverses = len(set(values[:2])) == 2 and max(values[:2]) <= BACKWARDS
+    reverses = value <= BACKWARDS and len(set(values[:2])) == 2 and values[1] <= BACKWARDS
     travels_for = TRAVEL_REMEMBERED if reverses else max(before.travels_for - 1, 0)
     return _RecentReadings(unit, tick.time_us, tick.time_us - before.time_us, values, at_rest, travels_for)
 
@@ -205,7 +206,7 @@ def upper_grades(channel: Channel, profile: Profile) -> Grades | None:
     gauge = gauge_of(channel)
     to_mm_s = gauge.to_mm_s_rms if isinstance(gauge, VelocityGauge) else None
     grades = velocity_limits(profile) if to_mm_s else None
-    for limit in (each for each in profile.limits if each.above and _is_on(each, channel)):
+    for limit in (each for each in profile.limits if each.above and each.of in _names_of(channel)):
         grades = Grades(limit.above, channel.unit, SOURCE)
         if limit.of == channel.name or not limit.of.endswith(_OF_VELOCITY):
             return grades
@@ -216,19 +217,20 @@ def upper_grades(channel: Channel, profile: Profile) -> Grades | None:
     )
 
 
-def _is_on(limit: Limit, channel: Channel) -> bool:
-    if limit.of in (channel.name, f"{channel.name}/value"):
-        return True
-    gauge = gauge_of(channel)
-    is_velocity = isinstance(gauge, VelocityGauge) and gauge.to_mm_s_rms is not None
-    return is_velocity and limit.of.removeprefix(f"{channel.name}/") in _OF_VELOCITY
+@functools.lru_cache(maxsize=4096)
+def _names_of(channel: Channel) -> frozenset[str]:
+    """What a limit on this channel may be `of`."""
+    names, gauge = [channel.name, f"{channel.name}/value"], gauge_of(channel)
+    if isinstance(gauge, VelocityGauge) and gauge.to_mm_s_rms is not None:
+        names += [*_OF_VELOCITY, *(f"{channel.name}/{each}" for each in _OF_VELOCITY)]
+    return frozenset(names)
 
 
 def _users(limit: Limit, value: float, channel: Channel, *, at_rest: bool) -> CheckResult:
     if at_rest and not limit.above:
         return subject_of(limit).not_checked("its last reading is from a stop", channel.name)
-    unit, gauge = channel.unit or None, gauge_of(channel)
-    if limit.of.endswith(_OF_VELOCITY) and limit.of != channel.name and isinstance(gauge, VelocityGauge):
+    unit, is_of_velocity = channel.unit or None, limit.of != channel.name and limit.of.endswith(_OF_VELOCITY)
+    if is_of_velocity and isinstance(gauge := gauge_of(channel), VelocityGauge):
         value, unit = value * (gauge.to_mm_s_rms or 1.0), "mm/s"
     # Running hours or the weather within their limits say nothing of the machine.
     vouches = role_of(channel) not in (ChannelRole.COMMANDED, ChannelRole.AMBIENT)

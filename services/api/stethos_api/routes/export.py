@@ -95,7 +95,8 @@ def export_history(
     first_stand_ins = list(islice(stand_ins, PAGE_ASSESSMENTS))
     names = {name for one in ends for values in one.indicators.values() for name in values}
     names |= {name for _, each in first_stand_ins for values in _highest(each).values() for name in values}
-    columns = _COLUMNS | dict.fromkeys(sorted(names - _COLUMNS.keys()), "number")
+    own_columns = names - _COLUMNS.keys()
+    columns = _COLUMNS | dict.fromkeys(sorted(own_columns), "number")
     units = {(one.sensor, channel): unit for one in ends for channel, unit in one.units.items()}
 
     @functools.cache
@@ -107,9 +108,13 @@ def export_history(
 
     def completed(row: Row) -> Row:
         values = row.pop("indicators")
-        others = {name: value for name, value in values.items() if name not in names or name in _COLUMNS}
-        unit = row.get("unit") or usual_unit(row["sensor"], row["channel"])
-        return values | row | {"unit": unit, "other_indicators": json.dumps(others) if others else None}
+        if not values.keys() <= own_columns:
+            others = {name: value for name, value in values.items() if name not in own_columns}
+            values = {name: value for name, value in values.items() if name in own_columns}
+            row["other_indicators"] = json.dumps(others)
+        row["unit"] = row.get("unit") or usual_unit(row["sensor"], row["channel"])
+        row.update(values)
+        return row
 
     rows = heapq.merge(
         (row for span_us, each in chain(first_stand_ins, stand_ins) for row in _summary_rows(span_us, each)),
@@ -159,55 +164,65 @@ def _rows(assessment: Assessment) -> Iterator[Row]:
     channels: Sequence[str | None] = list(dict.fromkeys([*assessment.indicators, *filter(None, named)])) or [
         None
     ]
+    shared = {
+        "id": assessment.id,
+        "asset": assessment.asset,
+        "sensor": assessment.sensor,
+        "time": assessment.time_us,
+        "state": assessment.state.value,
+        "severity": assessment.severity and assessment.severity.value,
+        "regime": assessment.regime,
+        "prediction": assessment.prediction and assessment.prediction.label,
+        "rpm": assessment.rpm,
+        "health": assessment.health,
+        "anomaly_score": assessment.anomaly_score,
+        "hours_to_limit": assessment.time_to_limit and assessment.time_to_limit.hours,
+        "late": assessment.late,
+        "coverage": assessment.coverage and assessment.coverage.value,
+    }
     for channel in channels:
-        findings = [finding for finding in assessment.findings if finding.channel in {channel, None}]
-        problems = [
-            problem.problem for problem in assessment.sensor_problems if problem.channel in {channel, None}
-        ]
-        yield {
-            "id": assessment.id,
-            "asset": assessment.asset,
-            "sensor": assessment.sensor,
+        row = shared | {
             "channel": channel,
-            "time": assessment.time_us,
-            "state": assessment.state.value,
-            "severity": assessment.severity and assessment.severity.value,
-            "fault": " | ".join(finding.fault for finding in findings) or None,
-            "evidence": " | ".join(finding.evidence for finding in findings) or None,
-            "sensor_problem": " | ".join(problems) or None,
-            "regime": assessment.regime,
-            "prediction": assessment.prediction and assessment.prediction.label,
-            "confidence": findings[0].confidence if findings else None,
-            "rpm": assessment.rpm,
-            "health": assessment.health,
-            "anomaly_score": assessment.anomaly_score,
-            "hours_to_limit": assessment.time_to_limit and assessment.time_to_limit.hours,
-            "late": assessment.late,
-            "coverage": assessment.coverage and assessment.coverage.value,
-            "shaft": findings[0].shaft if findings else None,
             "unit": assessment.units.get(channel or ""),
             "indicators": assessment.indicators.get(channel or "", {}),
         }
+        yield row | _troubles(assessment, channel) if channel in named or None in named else row
+
+
+def _troubles(assessment: Assessment, channel: str | None) -> Row:
+    findings = [each for each in assessment.findings if each.channel in (channel, None)]
+    problems = [each.problem for each in assessment.sensor_problems if each.channel in (channel, None)]
+    return {
+        "fault": " | ".join(finding.fault for finding in findings) or None,
+        "evidence": " | ".join(finding.evidence for finding in findings) or None,
+        "sensor_problem": " | ".join(problems) or None,
+        "confidence": findings[0].confidence if findings else None,
+        "shaft": findings[0].shaft if findings else None,
+    }
 
 
 def as_csv(columns: dict[str, str], pages: Iterable[list[Row]]) -> Iterator[bytes]:
     def lines(rows: Iterable[Iterable[Any]]) -> str:
         text = io.StringIO()
-        csv.writer(text).writerows(
-            [
-                f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
-                for cell in row
-            ]
-            for row in rows
-        )
+        csv.writer(text).writerows(rows)
         return text.getvalue()
 
+    def cells(page: list[Row], name: str) -> list[Any]:
+        """A text or a time is spelled once, however many rows have it."""
+        values = [row.get(name) for row in page]
+        if spell := {"text": _inert, "time": to_iso}.get(columns[name]):
+            spelled = {each: spell(each) for each in set(values)}
+            return list(map(spelled.__getitem__, values))
+        return values
+
     # Excel reads UTF-8 only after a byte-order mark.
-    yield lines([columns]).encode("utf-8-sig")
-    times = [name for name, kind in columns.items() if kind == "time"]
+    yield lines([map(_inert, columns)]).encode("utf-8-sig")
     for page in pages:
-        dated = (row | {name: to_iso(row[name]) for name in times} for row in page)
-        yield lines(map(row.get, columns) for row in dated).encode()
+        yield lines(zip(*[cells(page, name) for name in columns], strict=True)).encode()
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
 def _drain(buffer: io.BytesIO) -> bytes:
