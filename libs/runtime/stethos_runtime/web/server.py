@@ -16,7 +16,7 @@ import uvicorn
 from fastapi import APIRouter, FastAPI, Response
 from starlette.routing import BaseRoute
 
-from stethos_common.allocator import keep_freed_memory
+from stethos_common.allocator import keep_freed_memory, share_one_heap
 from stethos_common.errors import BadInput, Unavailable
 from stethos_common.limits import MAX_BODY_BYTES
 from stethos_runtime.disk import PROBE_EVERY_S
@@ -201,6 +201,7 @@ def serve(platform: Platform, parts: Parts) -> None:
         ports = " or ".join(str(port) for port in (settings.port, settings.metrics_port) if port)
         raise BadInput(f"cannot listen on {settings.host}, port {ports}: {error.strerror}") from None
     keep_freed_memory()
+    share_one_heap()
     app = create_app(platform, parts)
     with contextlib.suppress(KeyboardInterrupt):
         _Server(app).run([listener])
