@@ -41,7 +41,7 @@ from tests import processes
 from tests.browser import Tab, chromium
 
 TIMES = 10
-SHORT_S = 0.1
+SHORT_S = 0.15
 START_US = (now_us() - DAY_US) // SECOND_US * SECOND_US
 ROWS_PER_MESSAGE = 100
 LIVE_ROWS = 30

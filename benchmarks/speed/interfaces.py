@@ -2,12 +2,13 @@
 
     python -m benchmarks.speed.interfaces
 
-The signal is a simulated three-axis sensor at 25.6 kHz with a bearing fault. Each figure is the median of
-three runs. File formats, live sources and the page have benchmarks of their own.
+The signal is a simulated three-axis sensor at 25.6 kHz with a bearing fault. Each figure is one run, or the
+median of three if it is short. File formats, live sources and the page
+have benchmarks of their own.
 """
 
+import functools
 import itertools
-import statistics
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,13 +20,14 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 import stethos
+from benchmarks.speed.growth import timed
 from scripts.stack import temporary_stack
 from stethos_common.clock import HOUR_US, SECOND_US, to_iso
 from stethos_signals.simulator import Machine, Operation, vibration
 from tests import processes
 
 RATE_HZ = 25_600
-SIZES_S = (10, 300)
+SIZES_S = (10, 100)
 JSON_BLOCK_S = 10
 FLAGS = {"rate": RATE_HZ, "rpm": Machine().rpm, "unit": "g", "bearing": "6205"}
 OPTIONS = [word for name, value in FLAGS.items() for word in (f"--{name}", value)]
@@ -34,13 +36,8 @@ QUESTION = "pump rattles and the flow is low"
 _fresh = itertools.count()
 
 
-def show(name: str, work: Callable[[int], object], sizes: tuple[int, ...] = SIZES_S, runs: int = 3) -> None:
-    def once(size: int) -> float:
-        started = time.perf_counter()
-        work(size)
-        return time.perf_counter() - started
-
-    medians = [statistics.median(once(size) for _ in range(runs)) for size in sizes]
+def show(name: str, work: Callable[[int], object], sizes: tuple[int, ...] = SIZES_S) -> None:
+    medians = [timed(functools.partial(work, size))[0] for size in sizes]
     print(f"{name:<58}" + "".join(f"{seconds:9.3f} s" for seconds in medians), flush=True)
 
 
@@ -50,7 +47,7 @@ def command(*arguments: object, **env: str) -> None:
 
 
 def offline(folder: Path, signals: dict[int, np.ndarray]) -> None:
-    show("--help", lambda _: command("--help"), (0,), runs=9)
+    show("--help", lambda _: command("--help"), (0,))
     show("ask, CLI", lambda _: command("ask", QUESTION), (0,))
     show("diagnose, CLI, Parquet", lambda size: command("diagnose", folder / f"{size}.parquet", *OPTIONS))
     show("diagnose, CLI, CSV", lambda size: command("diagnose", folder / f"{size}.csv", *OPTIONS))
@@ -74,9 +71,8 @@ def training(folder: Path) -> None:
         (folder / f"{size}.manifest.csv").write_text("\n".join(lines))
     model = folder / "model.zip"
     show(
-        "train, CLI (one run)",
+        "train, CLI",
         lambda size: command("train", "--manifest", folder / f"{size}.manifest.csv", "--out", model),
-        runs=1,
     )
     show(
         "diagnose with a model, CLI",
@@ -153,6 +149,7 @@ def served(mode: str, deployment: processes.Deployment, folder: Path, signals: d
         ]
         deployment.ingest.post(f"/v1/assets/{asset}/telemetry", json=rows).raise_for_status()
 
+    until_stored(by_client)(SIZES_S[0])  # What is loaded on first use is not the first way's cost.
     ways = {
         "telemetry, HTTP, 8 values a second": telemetry,
         "samples, HTTP, binary 1 s blocks": in_blocks(1),
@@ -162,7 +159,7 @@ def served(mode: str, deployment: processes.Deployment, folder: Path, signals: d
         "samples, replay --to": by_replay,
     }
     for name, send in ways.items():
-        show(f"{mode}: {name}", until_stored(send), runs=1 if "50 ms" in name else 3)
+        show(f"{mode}: {name}", until_stored(send))
     show(f"{mode}: read assessments, Python client", lambda size: list(client.assessments(assets[size])))
     show(
         f"{mode}: export, HTTP, CSV",
@@ -197,7 +194,8 @@ def main() -> None:
         offline(folder, signals)
         with processes.embedded(folder) as server:
             served("Embedded", server, folder, signals)
-        with temporary_stack() as stack, processes.cluster(folder, stack.env()) as cluster:
+        servers = ("kafka", "timescaledb", "redis")
+        with temporary_stack(*servers) as stack, processes.cluster(folder, stack.env(*servers)) as cluster:
             served("Cluster", cluster, folder, signals)
         training(folder)
 

@@ -17,13 +17,14 @@ from benchmarks.speed.side_by_side import Row, in_turns
 from scripts.stack import Stack, temporary_stack
 from stethos.pipeline.topology import RECORDER
 from stethos_common.assessments import Assessment
+from stethos_common.check_lists import for_history
 from stethos_common.clock import SECOND_US, to_datetime
 from stethos_store import history
-from tests.servers import new_settings
+from tests.servers import new_database
 
 SENSORS = 150
-RECORDED = 60_000
-ROUNDS = 5
+RECORDED = 15_000
+ROUNDS = 3
 INSERT = "INSERT INTO unpacked_assessments VALUES (%s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
 
 Write = Callable[[list[Assessment]], None]
@@ -64,20 +65,21 @@ def stethos(env: dict[str, str]) -> Iterator[Write]:
 
 
 def rows_per_s(stack: Stack, writer: Callable, rows: list[Assessment], batch: int) -> float:
-    with new_settings(stack) as env, writer(env) as write:
+    with new_database(stack) as url, writer({"STETHOS_DATABASE_URL": url}) as write:
+        write(rows[:SENSORS])  # The first rows of a day make its chunk.
         started = time.perf_counter()
-        for first in range(0, len(rows), batch):
+        for first in range(SENSORS, len(rows), batch):
             write(rows[first : first + batch])
-        return len(rows) / (time.perf_counter() - started)
+        return RECORDED / (time.perf_counter() - started)
 
 
 def main() -> None:
-    sample = plant.assessment()
+    sample = for_history(plant.assessment())
     rows = [
         replace(sample, asset=f"motor-{n % SENSORS}", time_us=sample.time_us + n // SENSORS * SECOND_US)
-        for n in range(RECORDED)
+        for n in range(SENSORS + RECORDED)
     ]
-    with temporary_stack("kafka", "timescaledb") as stack:
+    with temporary_stack("timescaledb") as stack:
         for batch, target in ((RECORDER.max_batch, 3), (RECORDER.max_batch // 10, None)):
             sides = [
                 functools.partial(rows_per_s, stack, writer, rows, batch) for writer in (stethos, executemany)

@@ -39,7 +39,7 @@ unpacked = sa.Table(
     sa.Column("state", sa.Text, nullable=False),
     sa.Column("severity", sa.Text),
     sa.Column("health", sa.Float),
-    sa.Column("body", Document(Assessment), nullable=False),
+    sa.Column("body", Document(Assessment, arrays_take_null=True), nullable=False),
 )
 # The view that gives SQL users all of them, packed or not. `page` is many times faster.
 assessments = sa.table("assessments", *(sa.column(column.name, column.type) for column in unpacked.c))

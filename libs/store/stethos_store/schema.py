@@ -47,9 +47,10 @@ class Document(sa.TypeDecorator[Any]):
     impl = sa.Text
     cache_ok = True
 
-    def __init__(self, kind: Any) -> None:
+    def __init__(self, kind: Any, arrays_take_null: bool = False) -> None:
+        """`arrays_take_null` if no array in it must hold a float, which saves checking most values."""
         super().__init__()
-        self.kind = kind
+        self.kind, self.arrays_take_null = kind, arrays_take_null
         self._decoder = msgspec.json.Decoder(kind)
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
@@ -62,7 +63,7 @@ class Document(sa.TypeDecorator[Any]):
     def _encode(self, value: Any) -> bytes:
         encoded = _encode_json(value)
         # JSON turns a NaN into null. Refuse now what could not be read back later.
-        if b"null" in encoded:
+        if (b":null" if self.arrays_take_null else b"null") in encoded:
             self._decoder.decode(encoded)
         return encoded
 
