@@ -117,7 +117,8 @@ class Plant:
     def send_opcua(self, seconds: int) -> None:
         for time_us in self._times(seconds):
             for name, row in zip(NAMES, self.noise, strict=True):
-                self.plc.write(name, row, time_us)
+                # An array that comes again unchanged is taken for the same measurement.
+                self.plc.write(name, np.roll(row, time_us // SECOND_US), time_us)
 
     def send_folder(self, seconds: int) -> None:
         columns = dict(zip(NAMES, np.tile(self.noise, seconds), strict=True))

@@ -18,7 +18,7 @@ import uvloop
 from msgspec.structs import replace
 
 from benchmarks.speed import plant
-from benchmarks.speed.side_by_side import Row, in_turns
+from benchmarks.speed.side_by_side import Row
 from scripts.installation import KAFKA_JARS
 from scripts.stack import temporary_stack
 from stethos_common import topics
@@ -30,7 +30,6 @@ from stethos_runtime.workers import Worker
 from tests.servers import new_settings
 
 WINDOW_BYTES = 100_000
-ROUNDS = 3
 
 
 def tool(name: str, *arguments: object) -> str:
@@ -109,7 +108,7 @@ def main() -> None:
             return contender(env, count)
 
     with temporary_stack("kafka", "timescaledb") as stack:
-        mine, theirs = in_turns([lambda: rates(ours), lambda: rates(kafka_tools)], ROUNDS)
+        mine, theirs = rates(ours), rates(kafka_tools)
     for side, work in enumerate(("Producing", "Consuming")):
         print(Row(f"{work} 100 kB windows", mine[side], "Kafka's tool", theirs[side], 0.5))
 
