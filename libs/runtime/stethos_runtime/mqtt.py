@@ -155,7 +155,8 @@ class Connection:
             self._wake.clear()
 
     def _watch(self, opened: Any) -> None:
-        client, loop, number = self._client, self._loop, opened.fileno()
+        client: Any = self._client
+        loop, number = self._loop, opened.fileno()
         client.on_socket_register_write = lambda *_: loop.add_writer(number, client.loop_write)
         client.on_socket_unregister_write = lambda *_: loop.remove_writer(number)
         client.on_socket_close = lambda *_: loop.remove_reader(number)
