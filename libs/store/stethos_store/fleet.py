@@ -29,9 +29,9 @@ def lasting_conditions(
         for each in history.headlines(connection, assets):
             latest[each.asset][each.sensor] = each
         heard, open_alarms = contacts.of_assets(connection, assets), alarms.open_by_asset(connection, assets)
-        for asset, spec, out_of_service, _ in registry.declarations(connection, assets):
-            own = latest[asset]
-            condition = asset_condition(asset, spec, out_of_service, own, heard, open_alarms[asset], now_us)
+        for row in registry.declarations(connection, assets):
+            own, its_alarms = latest[row.id], open_alarms[row.id]
+            condition = asset_condition(row.id, row.spec, row.out_of_service, own, heard, its_alarms, now_us)
             yield condition, holds_until_us(own.values(), heard, now_us)
 
 

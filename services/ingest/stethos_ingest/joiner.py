@@ -243,9 +243,8 @@ def _continues(before: Window, after: Window) -> bool:
         return block.sensor, block.sample_rate_hz, block.profile, block.context.program, block.rpm == 0
 
     gap_us = abs(after.start_us - before.end_us)
-    return (gap_us <= 1 or gap_us <= max(_jitter_us(before), _jitter_us(after))) and conditions(
-        before
-    ) == conditions(after)
+    is_adjacent = gap_us <= 1 or gap_us <= max(_jitter_us(before), _jitter_us(after))
+    return is_adjacent and conditions(before) == conditions(after)
 
 
 def _take(run: Run, state: AssetState) -> Window:

@@ -114,11 +114,11 @@ def get_assignment(asset: Identifier, sensor: Identifier, platform: Shared, _: V
 
 
 def _check_fit(connection: sa.Connection, asset: str, sensor: str, version: str) -> None:
-    spec, profile = registry.get(connection, asset).sensor(sensor)
+    declared = registry.get(connection, asset).sensor(sensor)
     kept = waveforms.listing(connection, asset, sensor, limit=1)
     last = waveforms.get(connection, asset, sensor, kept[0].time) if kept else None
     try:
-        check_fit(load(models.archive(connection, version)), spec, profile, last)
+        check_fit(load(models.archive(connection, version)), declared.spec, declared.profile, last)
     except OutOfRange as cause:
         raise BadInput(f"this model could never judge {asset}/{sensor}: {cause}") from None
 
