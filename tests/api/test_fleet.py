@@ -1,3 +1,8 @@
+import contextlib
+import io
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import msgspec
 import pytest
 from hypothesis import given
@@ -9,9 +14,10 @@ from stethos_alarms.silence import Contact
 from stethos_api.overview import Overview
 from stethos_common.assets import AssetSpec
 from stethos_common.clock import DAY_US, HOUR_US, now_us
+from stethos_common.errors import Unavailable
 from stethos_common.summaries import Latest
 from stethos_common.vocabulary import Severity, State
-from stethos_store import alarms, contacts, fleet, history, registry
+from stethos_store import alarms, backup, contacts, fleet, history, registry
 from tests.builders import observation
 
 NOW_US = 100 * DAY_US
@@ -145,6 +151,72 @@ def test_the_overview_finds_a_change_that_commits_after_a_later_one(database):
                 history.set_latest(quick, [latest("other")])
         assert overview.entries() == []
     assert [each.id for each in overview.entries()] == ["pump"]
+
+
+def test_the_overview_follows_a_restore(database):
+    overview, file = Overview(database), io.BytesIO()
+    with database.write() as connection:
+        registry.put(connection, "pump", AssetSpec())
+    backup.write(database, file)
+    with database.write() as connection:
+        registry.put(connection, "fan", AssetSpec())
+    assert len(overview.entries()) == 2
+    database.close()
+    file.seek(0)
+    backup.restore(database, file, replace=True)
+    assert [each.id for each in overview.entries()] == ["pump"]
+
+
+@pytest.mark.parametrize("trouble", ["changed meanwhile", "failed"])
+def test_the_overview_keeps_nothing_that_was_undone(database, monkeypatch, trouble):
+    overview, read = Overview(database), fleet.lasting_conditions
+
+    def judge(severity):
+        with database.write() as connection:
+            history.set_latest(connection, [latest(severity=severity, time_us=time_us)])
+
+    def troubled(*arguments):
+        if trouble == "changed meanwhile":
+            judge("normal")
+        yield from read(*arguments)
+        if trouble == "failed":
+            raise Unavailable("away")
+
+    time_us = now_us()
+    with database.write() as connection:
+        registry.put(connection, "pump", AssetSpec.parse({"sensors": {"de": {}}}))
+    judge("major")
+    if trouble == "failed":
+        overview.entries()
+        judge("normal")
+    with monkeypatch.context() as patch, contextlib.suppress(Unavailable):
+        patch.setattr(fleet, "lasting_conditions", troubled)
+        overview.entries()
+    judge("major")
+    assert [each.level for each in overview.entries()] == ["major"]
+
+
+def test_in_an_outage_viewers_do_not_wait_in_turn(database, monkeypatch):
+    overview, both = Overview(database), threading.Barrier(2, timeout=5)
+
+    def time_out():
+        both.wait()
+        raise Unavailable("away")
+
+    monkeypatch.setattr(database.engine, "connect", time_out)
+    with ThreadPoolExecutor(2) as viewers:
+        looks = [viewers.submit(overview.entries) for _ in range(2)]
+    assert [type(each.exception()) for each in looks] == [Unavailable, Unavailable]
+
+
+def test_a_fault_is_found_as_the_api_and_as_the_page_spell_it(database):
+    with database.write() as connection:
+        registry.put(connection, "pump", AssetSpec())
+        raised = transition(None, observation(), now_us())
+        alarms.save(connection, raised, time_us=now_us(), public_url="")
+    [entry], fault = Overview(database).entries(), raised.alarm.seen.condition.fault
+    assert "_" in fault
+    assert all(word in entry.search_text for word in (fault, *fault.split("_")))
 
 
 def test_the_server_searches_counts_and_cuts_short(server):

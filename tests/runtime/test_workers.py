@@ -61,6 +61,17 @@ def test_claiming_a_partition_fences_its_earlier_owner(database):
         checkpoints.save_offset(connection, first._replace(next_offset=9))
 
 
+def test_losing_one_partition_of_several_fences_them_all(database):
+    with database.write() as connection:
+        held = [checkpoints.claim(connection, "test", "topic", number) for number in range(3)]
+        checkpoints.save_offset(connection, *(each._replace(next_offset=5) for each in held))
+        checkpoints.claim(connection, "test", "topic", 1)
+    with pytest.raises(checkpoints.Fenced), database.write() as connection:
+        checkpoints.save_offset(connection, *(each._replace(next_offset=9) for each in held))
+    with database.read() as connection:
+        assert [each.next_offset for each in checkpoints.offsets(connection)] == [5, 5, 5]
+
+
 def test_states_past_the_limit_are_let_go_and_read_again(database, monkeypatch):
     monkeypatch.setattr(workers, "HELD_STATE_BYTES", 0)
     worker, fleet = worker_for(database), [assessment(1, asset=f"pump-{n}") for n in range(300)]

@@ -56,7 +56,7 @@ def several(connection: sa.Connection, *names: str) -> list[int]:
 
 
 class RevisionCache(Generic[Key, Value]):
-    """Remembers what `load` found until the counter moves, and goes on serving it through an outage."""
+    """Remembers what `load` found until the counter moves, and serves what it holds through an outage."""
 
     def __init__(self, database: Database, counter: str, load: Callable[[sa.Connection, Key], Value]) -> None:
         self._database, self._counter, self._load = database, counter, load

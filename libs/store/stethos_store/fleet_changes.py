@@ -15,7 +15,11 @@ _ASSET_COLUMNS = (
     contacts.contacts.c.asset,
     alarms.alarms.c.asset,
 )
-_OLDEST_RUNNING = sa.text("SELECT CAST(pg_snapshot_xmin(pg_current_snapshot()) AS text)")
+# A restore makes the tables anew, and a server that takes over may lack the last transactions.
+_LINEAGE_AND_OLDEST_RUNNING = sa.text(
+    "SELECT concat(CAST(CAST('assets' AS regclass) AS oid), ' ', pg_postmaster_start_time()),"
+    " CAST(pg_snapshot_xmin(pg_current_snapshot()) AS text)"
+)
 _WRITTEN_SINCE = sa.text(
     " UNION ".join(
         f"SELECT {each.name} FROM {each.table.name}"
@@ -38,23 +42,32 @@ class FleetChanges(NamedTuple):
     """What to ask with the next time."""
 
 
+class _Mark(NamedTuple):
+    lineage: str
+    """Transactions' numbers can be compared only while this stays the same."""
+    oldest_running: int
+
+
 def since(connection: sa.Connection, mark: Any) -> FleetChanges:
-    """`mark` is None the first time."""
+    """`mark` is None the first time. Read the assets on the same connection, before it is given back."""
     if connection.dialect.name == "postgresql":
         return _by_transaction(connection, mark)
     return _by_content(connection, mark)
 
 
-def _by_transaction(connection: sa.Connection, oldest: int | None) -> FleetChanges:
-    """PostgreSQL notes in each row which transaction wrote it. The mark is the oldest that was running."""
-    now_oldest = int(connection.execute(_OLDEST_RUNNING).scalar_one())
-    if oldest is None or now_oldest < oldest:
-        return FleetChanges(None, now_oldest)
-    return FleetChanges(set(connection.scalars(_WRITTEN_SINCE, {"oldest": str(oldest)})), now_oldest)
+def _by_transaction(connection: sa.Connection, before: _Mark | None) -> FleetChanges:
+    """PostgreSQL notes in each row which transaction wrote it."""
+    lineage, oldest = connection.execute(_LINEAGE_AND_OLDEST_RUNNING).one()
+    mark = _Mark(lineage, int(oldest))
+    if before is None or mark.lineage != before.lineage or mark.oldest_running < before.oldest_running:
+        return FleetChanges(None, mark)
+    return FleetChanges(set(connection.scalars(_WRITTEN_SINCE, {"oldest": str(before.oldest_running)})), mark)
 
 
 def _by_content(connection: sa.Connection, before: dict[str, int] | None) -> FleetChanges:
     """SQLite notes nothing of the kind, but its rows are quick to read. The mark is their digests."""
+    # The assets are read in this snapshot too, or a change that is soon undone would stay with the reader.
+    connection.exec_driver_sql("BEGIN")
     digests: defaultdict[str, int] = defaultdict(int)
     for query in _CONTENTS:
         for row in connection.exec_driver_sql(query):

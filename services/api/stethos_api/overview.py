@@ -56,6 +56,8 @@ class Overview:
         if only is not None:
             with self._database.read() as connection:
                 return [_entry(*each) for each in fleet.lasting_conditions(connection, only, now_us())]
+        # In an outage, each would otherwise wait for the time-outs of all those before it.
+        self._database.ping()
         with self._lock, self._database.read() as connection:
             self._refresh(connection)
             return list(self._entries.values())
@@ -65,18 +67,17 @@ class Overview:
         changed, mark = fleet_changes.since(connection, self._mark if now >= self._refreshed_us else None)
         if changed is not None:
             changed.update(each.id for each in self._entries.values() if now > each.holds_until_us)
-        gone = set(self._entries if changed is None else changed)
-        for condition, until_us in fleet.lasting_conditions(connection, changed, now):
-            self._entries[condition.id] = _entry(condition, until_us)
-            gone.discard(condition.id)
-        for asset in gone:
+        # All is read first, so that a failure leaves the entries as they were at the mark.
+        fresh = [_entry(*each) for each in fleet.lasting_conditions(connection, changed, now)]
+        for asset in list(self._entries) if changed is None else changed:
             self._entries.pop(asset, None)
+        self._entries.update((each.id, each) for each in fresh)
         self._mark, self._refreshed_us = mark, now
 
 
 def _entry(asset: AssetCondition, holds_until_us: float) -> OverviewEntry:
     is_partial = asset.severity is Severity.NORMAL and asset.coverage is Coverage.PARTIAL
-    faults = [alarm.fault.replace("_", " ") for alarm in asset.alarms]
+    faults = [alarm.fault for alarm in asset.alarms]
     words = dict.fromkeys([asset.id, asset.name, asset.kind, asset.site, asset.line, *faults])
     return OverviewEntry(
         id=asset.id,
