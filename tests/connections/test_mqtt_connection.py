@@ -60,3 +60,25 @@ def test_reading_stops_when_too_much_waits_and_loses_nothing(certificates, monke
 
     with temporary_stack("mosquitto", kinds={"mosquitto": Listening}) as stack:
         asyncio.run(asyncio.wait_for(scenario(stack), 60))
+
+
+def test_a_flood_of_messages_leaves_the_event_loop_its_turns(monkeypatch):
+    monkeypatch.setattr(mqtt, "READS_PER_TURN", 10)
+    accepted, message = b"\x20\x02\x00\x00", b"\x30\x04\x00\x01t!"
+
+    async def broker(reader, writer):
+        await reader.read(1000)
+        writer.write(accepted + 1000 * message)
+        await reader.read()
+        writer.close()
+
+    async def scenario():
+        async with await asyncio.start_server(broker, "127.0.0.1", 0) as server:
+            url = f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            async with mqtt.connect(mqtt.Broker.parse({"url": url}), "reader") as connection:
+                counts = []
+                while sum(counts) < 1000:
+                    counts.append(len(await connection.receive()))
+        assert max(counts) < 100
+
+    asyncio.run(asyncio.wait_for(scenario(), 10))

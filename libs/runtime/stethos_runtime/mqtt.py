@@ -23,6 +23,8 @@ ANSWER_TIMEOUT_S = 15
 # Past this, reading stops and the broker holds the rest.
 MAX_UNREAD_BYTES = 32 * 2**20
 BYTES_PER_MESSAGE = 1000
+# A broker can send faster than paho reads, and the rest of the process must not wait for it to pause.
+READS_PER_TURN = 1000
 # Only version 5 lets a client ask for these.
 SESSION_EXPIRY_S = 7 * 24 * 3600
 UNACKNOWLEDGED_MESSAGES = 1000
@@ -91,9 +93,8 @@ class Connection:
         await self._until(lambda: bool(self._unread))
         was_full = self._unread_bytes >= self._room_bytes
         messages, self._unread, self._unread_bytes = self._unread, [], 0
-        if was_full and (opened := self._client.socket()):
-            self._loop.add_reader(opened.fileno(), self._read)
-            self._read()
+        if was_full:
+            self._resume()
         return messages
 
     def acknowledge(self, messages: Iterable[Message]) -> None:
@@ -165,20 +166,29 @@ class Connection:
         self._keep_alive()
 
     def _read(self) -> None:
-        while opened := self._client.socket():
+        opened: Any = self._client.socket()
+        number = opened.fileno()
+        for _ in range(READS_PER_TURN):
             if self._unread_bytes >= self._room_bytes:
-                self._loop.remove_reader(opened.fileno())
+                self._loop.remove_reader(number)
                 return
             count = len(self._unread)
             try:
                 self._client.loop_read()
             except Exception as error:
-                self._loop.remove_reader(opened.fileno())
+                self._loop.remove_reader(number)
                 self._fail(f"the broker sent something that cannot be read: {error!r}")
                 return
             # TLS may hold bytes that the socket no longer shows.
-            if len(self._unread) == count and not (self._client.socket() and _held_bytes(opened)):
+            if not self._client.socket() or (len(self._unread) == count and not _held_bytes(opened)):
                 return
+        self._loop.remove_reader(number)
+        self._loop.call_soon(self._resume)
+
+    def _resume(self) -> None:
+        if not self._failure and (opened := self._client.socket()):
+            self._loop.add_reader(opened.fileno(), self._read)
+            self._read()
 
     def _keep_alive(self) -> None:
         if not self._failure and self._client.loop_misc() == paho.MQTT_ERR_SUCCESS:
