@@ -37,11 +37,12 @@ class Extraction(NamedTuple):
 
     def result(self, classifiers: Classifiers) -> Features | Telemetry:
         """What failed in a worker is done again here, so that an error is this message's own."""
-        if not self.task or self.task.cancelled() or self.task.exception():
-            return extract_placed(self.placed, classifiers)
-        features: Features = wire.decode(self.task.result()[self.position], Features)
-        # One that was begun early had no origin yet.
-        return replace(features, origin=features.origin or cast(Window, self.placed.message).origin)
+        if self.task:
+            with contextlib.suppress(Exception):
+                features: Features = wire.decode(self.task.result()[self.position], Features)
+                # One that was begun early had no origin yet.
+                return replace(features, origin=features.origin or cast(Window, self.placed.message).origin)
+        return extract_placed(self.placed, classifiers)
 
 
 class Extractors:
@@ -65,12 +66,9 @@ class Extractors:
             return
         try:
             self._pool = worker_pool(self._workers, start_method=start_method, prepare=_give_way)
-            for _ in range(self._workers):
-                self._pool.submit(_extract_all, [])
-        except (OSError, NotImplementedError) as error:
+        except (OSError, RuntimeError) as error:
             log.warning("features are extracted on one core, since workers cannot start: %s", error)
             self._workers = 1
-            self.close()
 
     def begin(self, batch: Sequence[Placed]) -> list[Extraction]:
         extractions = [Extraction(placed) for placed in batch]

@@ -72,7 +72,8 @@ class Job:
         try:
             diagnosis = self.analyser.diagnose(source)
         except BadInput as error:
-            return error
+            # Its traceback would keep the recording's reader, with all that was read.
+            return BadInput(str(error))
         # Only a report needs the window and the history, which are large.
         return diagnosis.to_dict() if self.as_dicts else replace(diagnosis, window=None, history=())
 
@@ -110,8 +111,8 @@ def _pool(job: Job, workers: int) -> Executor | None:
     _ = job.advisor  # Or each worker would ask the database.
     try:
         return worker_pool(workers, prepare=partial(_Worker.start, job))
-    except (OSError, NotImplementedError):
-        return None  # The system has no shared memory for their queues.
+    except (OSError, RuntimeError):
+        return None  # The system has no shared memory for their queues, or allows no more processes.
 
 
 def _workers_for(sources: Sequence[Source]) -> int:

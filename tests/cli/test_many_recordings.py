@@ -1,9 +1,11 @@
 """`diagnose` of a manifest on several cores."""
 
+import gc
 import os
 import pickle
 import signal
 import subprocess
+import threading
 from zipfile import ZipFile
 
 import numpy as np
@@ -57,6 +59,18 @@ def test_a_few_small_recordings_start_no_worker(folder):
         assert psutil.Process().children() == before
     # Where workers are not forked, they are sent the job.
     assert pickle.loads(pickle.dumps(job)) == job
+
+
+def test_a_refusal_keeps_nothing_of_its_reader(tmp_path):
+    (path := tmp_path / "no_rate.csv").write_text("x,y\n" + "0.125,0.25\n0.5,0.75\n" * 400_000)
+    job, before = Job(Flags(), [], None, starter_advisor), set(threading.enumerate())
+    gc.disable()
+    try:
+        refusal = job.outcome(path)
+        assert set(threading.enumerate()) <= before
+    finally:
+        gc.enable()
+    assert "pass --rate" in str(refusal)
 
 
 ENDINGS = {

@@ -15,7 +15,8 @@ from stethos_common.evidence import Keep, Reason
 from stethos_common.profiles import Channel, Profile
 from stethos_common.stages import AssetState
 from stethos_common.windows import Context, Origin, Telemetry
-from stethos_features.operating_point import MOST_TAGS, remember, with_operating_point
+from stethos_features.operating_point import MOST_TAGS, remember
+from stethos_features.stage import place
 from stethos_features.timeline import PAGE_STRETCHES, PAGES
 from stethos_signals.simulator import Machine, Operation, vibration, vibration_window
 from stethos_store import waveforms
@@ -50,7 +51,7 @@ def remembered(*messages):
 
 def at(second, state, profile=PROFILE, **context):
     made = replace(WINDOW, start_us=second * SECOND_US, profile=profile, context=Context(**context))
-    return with_operating_point(made, state)
+    return place(made, state).judged
 
 
 @pytest.mark.parametrize(

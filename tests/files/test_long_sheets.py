@@ -109,3 +109,16 @@ def test_rows_that_were_taken_count_towards_the_limit(numbers, tmp_path):
     path = changed(numbers, tmp_path / "a.xlsx", "</sheetData>", far + r"</row>\g<0>")
     with pytest.raises(TooLarge, match="limit of 10000000 cells"):
         contents(path)
+
+
+def test_a_long_sheet_needs_no_temporary_folder(numbers, tmp_path, monkeypatch):
+    path = changed(numbers, tmp_path / "a.xlsx", C900, "")
+    expected = contents(path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    np.testing.assert_equal(contents(path), expected)
+
+
+def test_a_part_in_an_encoding_that_expat_lacks_is_left_to_calamine(numbers, tmp_path):
+    styles = '<?xml version="1.0" encoding="GBK"?>' + numbers["xl/styles.xml"]
+    path = changed(numbers | {"xl/styles.xml": styles}, tmp_path / "a.xlsx", C900, "")
+    assert len(contents(path)[2][0]) == ROWS

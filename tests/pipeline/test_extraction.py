@@ -1,6 +1,8 @@
 """Features that workers extract are those of one process, whatever happens to the workers."""
 
 import contextlib
+import threading
+from concurrent.futures import Future
 
 import numpy as np
 import psutil
@@ -16,6 +18,7 @@ from stethos_common.profiles import Channel
 from stethos_common.stages import no_classifiers
 from stethos_common.topics import WINDOWS
 from stethos_common.windows import Context, Telemetry
+from stethos_features.stage import Placed
 from stethos_runtime.platform import Platform
 from stethos_runtime.settings import Settings
 from stethos_signals.simulator import Machine, Operation, vibration, vibration_window
@@ -81,6 +84,12 @@ def test_workers_change_no_result_even_when_begun_early_on_a_wrong_guess(tmp_pat
             results[workers] = [wire.encode(replace(each, origin=None)) for each in judged]
             assert all(each.regime.startswith("1500 rpm") for each in judged if each.asset == "drive")
     assert results[1] == results[2]
+
+
+def test_a_task_that_is_cancelled_while_it_is_awaited_is_done_here():
+    task = Future()
+    threading.Timer(0.1, task.cancel).start()
+    assert extraction.Extraction(Placed(*windows("pump", 1)), task).result(no_classifiers).channels
 
 
 def test_a_server_outlives_its_workers_and_they_do_not_outlive_it(tmp_path):

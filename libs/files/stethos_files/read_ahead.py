@@ -44,6 +44,9 @@ def read_ahead(messages: Iterable[Window | Telemetry]) -> Iterator[Batch]:
 
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(take)
-        while batch := coming.result():
-            coming = reader.submit(take)
-            yield batch
+        try:
+            while batch := coming.result():
+                coming = reader.submit(take)
+                yield batch
+        finally:
+            del coming  # With its error it makes a cycle, which would keep the reader's memory and threads.

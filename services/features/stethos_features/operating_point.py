@@ -39,10 +39,6 @@ def remember(rows: Telemetry, state: AssetState) -> None:
             _timeline(_known(tag, state), state).add(rows.times_us[is_read], tag.values[is_read])
 
 
-def with_operating_point(window: Window, state: AssetState) -> Window:
-    return with_context(window, operating_point(window, state))
-
-
 def operating_point(window: Window, state: AssetState, *, oldest_us: int = HOLDS_US) -> Context:
     """The window's own values come first."""
     known = state.get(_KEY, _KnownTags)

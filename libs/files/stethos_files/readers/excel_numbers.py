@@ -8,7 +8,7 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,22 +57,31 @@ NO_ROWS = NumberRows(np.empty(0, int), [], np.empty((0, 0)))
 @contextmanager
 def split_workbook(path: Path) -> Iterator[tuple[Path, dict[str, NumberRows]]]:
     """The workbook that is left, and the rows taken from each sheet."""
-    with ZipFile(path) as archive:
+    split: tuple[Path, dict[str, NumberRows]] = path, {}
+    with ZipFile(path) as archive, ExitStack() as stack:
         entries, styles = _long_sheets(archive), _number_styles(archive)
         letters = {entry: _usual_columns(archive, entry, styles) for entry in set(entries.values())}
-        if not any(letters.values()):
-            yield path, {}
-            return
-        taken = {}
-        with TemporaryDirectory(prefix="stethos-unpacked-") as folder:
-            with ZipFile(rest := Path(folder, "rest.xlsx"), "w") as copy:
-                for entry in dict.fromkeys(archive.namelist()):
-                    with archive.open(entry) as source, copy.open(entry, "w") as target:
-                        if letters.get(entry):
-                            taken[entry] = _take_rows(source, target, letters[entry], styles)
-                        else:
-                            shutil.copyfileobj(source, target)
-            yield rest, {name: taken[entry] for name, entry in entries.items() if entry in taken}
+        if any(letters.values()):
+            # With no room for the copy, calamine reads it all.
+            with suppress(OSError):
+                rest = Path(stack.enter_context(TemporaryDirectory(prefix="stethos-unpacked-")), "rest.xlsx")
+                taken = _copy_without_rows(archive, rest, letters, styles)
+                split = rest, {name: taken[entry] for name, entry in entries.items() if entry in taken}
+        yield split
+
+
+def _copy_without_rows(
+    archive: ZipFile, rest: Path, letters: dict[str, tuple[bytes, ...]], styles: bytes
+) -> dict[str, NumberRows]:
+    taken = {}
+    with ZipFile(rest, "w") as copy:
+        for entry in dict.fromkeys(archive.namelist()):
+            with archive.open(entry) as source, copy.open(entry, "w") as target:
+                if letters.get(entry):
+                    taken[entry] = _take_rows(source, target, letters[entry], styles)
+                else:
+                    shutil.copyfileobj(source, target)
+    return taken
 
 
 def column_number(letters: bytes) -> int:
@@ -110,7 +119,7 @@ def _small_part(archive: ZipFile, entry: str) -> Element:
     try:
         with archive.open(entry) as source:
             return fromstring(source.read(_LONGEST_PART_BYTES))
-    except (KeyError, ParseError):
+    except (LookupError, ValueError, ParseError):
         return Element("missing")
 
 
