@@ -12,7 +12,7 @@ from stethos.cli.flags import with_flags
 from stethos.cli.options import BaselineOption, JsonOption, ModelOption
 from stethos.cli.output import write_report
 from stethos.cli.terminal import print_checks, print_diagnosis, print_line, print_refusal
-from stethos.pipeline.many_recordings import Job, Source, outcomes
+from stethos.pipeline.many_recordings import DiagnosisJob, Source, outcomes
 from stethos_common.checks import Coverage
 from stethos_common.errors import BadInput
 from stethos_diagnosis.summary import Diagnosis
@@ -46,7 +46,9 @@ def diagnose(
     sources = _sources(file or [], manifest)
     if report and len(sources) > 1:
         raise BadInput(f"--report takes one recording, not {len(sources)}: name one FILE")
-    job = Job(flags, _sources(baseline or [], baseline_manifest), model, advisor_for_files, as_dicts=as_json)
+    job = DiagnosisJob(
+        flags, _sources(baseline or [], baseline_manifest), model, advisor_for_files, as_dicts=as_json
+    )
     if len(sources) > 1:
         _diagnose_all(job, sources, _explained if explain else print_line, as_json)
         return
@@ -70,7 +72,7 @@ def _sources(patterns: list[str], manifest: Path | None) -> list[Source]:
 
 
 def _diagnose_all(
-    job: Job, sources: list[Source], as_text: Callable[[Diagnosis], None], as_json: bool
+    job: DiagnosisJob, sources: list[Source], as_text: Callable[[Diagnosis], None], as_json: bool
 ) -> None:
     """One bad recording does not hide the verdicts on the others."""
     refusals = []

@@ -33,7 +33,7 @@ Outcome = Diagnosis | dict[str, Any] | BadInput
 
 
 @dataclass
-class Job:
+class DiagnosisJob:
     """What all the recordings share. A forked worker has it loaded, and any other loads it anew."""
 
     flags: Flags
@@ -44,7 +44,7 @@ class Job:
     """Those are made in the worker, since msgspec does not leave out a default that has been pickled."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Job, (self.flags, self.baselines, self.model, self.find_advisor, self.as_dicts)
+        return DiagnosisJob, (self.flags, self.baselines, self.model, self.find_advisor, self.as_dicts)
 
     @cached_property
     def advisor(self) -> Advisor:
@@ -79,7 +79,7 @@ class Job:
 
 
 @contextmanager
-def outcomes(job: Job, sources: Sequence[Source]) -> Iterator[Iterator[Outcome]]:
+def outcomes(job: DiagnosisJob, sources: Sequence[Source]) -> Iterator[Iterator[Outcome]]:
     """One for each source, in their order. A bad baseline or model is raised at once."""
     _ = job.analyser
     if not (pool := _pool(job, workers := _workers_for(sources))):
@@ -89,7 +89,7 @@ def outcomes(job: Job, sources: Sequence[Source]) -> Iterator[Iterator[Outcome]]
 
     with pool:
         try:
-            yield in_order(pool, _Worker.outcome, sources, ahead=workers * _AHEAD_PER_WORKER)
+            yield in_order(pool, _Diagnoser.outcome, sources, ahead=workers * _AHEAD_PER_WORKER)
         except BrokenExecutor:
             raise Unavailable(
                 "a worker process was killed, most likely for want of memory: "
@@ -103,14 +103,14 @@ def outcomes(job: Job, sources: Sequence[Source]) -> Iterator[Iterator[Outcome]]
             raise
 
 
-def _pool(job: Job, workers: int) -> Executor | None:
+def _pool(job: DiagnosisJob, workers: int) -> Executor | None:
     if workers == 1:
         return None
     from stethos.pipeline.cores import worker_pool
 
     _ = job.advisor  # Or each worker would ask the database.
     try:
-        return worker_pool(workers, prepare=partial(_Worker.start, job))
+        return worker_pool(workers, prepare=partial(_Diagnoser.start, job))
     except (OSError, RuntimeError):
         return None  # The system has no shared memory for their queues, or allows no more processes.
 
@@ -134,14 +134,14 @@ def _files(source: Source) -> list[Path]:
     return expand(source.path if isinstance(source, ManifestRow) else source)
 
 
-class _Worker:
+class _Diagnoser:
     """A worker process's state. It is interrupted rather than killed, so that it removes what it unpacked."""
 
-    job: Job
+    job: DiagnosisJob
     is_busy = is_stopped = False
 
     @classmethod
-    def start(cls, job: Job) -> None:
+    def start(cls, job: DiagnosisJob) -> None:
         cls.job = job
         signal.signal(signal.SIGINT, cls.stop)
 

@@ -14,7 +14,7 @@ import pytest
 
 from scripts.stack import wait_until
 from stethos.pipeline.cores import usable_cores
-from stethos.pipeline.many_recordings import Job, outcomes
+from stethos.pipeline.many_recordings import DiagnosisJob, outcomes
 from stethos_files.flags import Flags
 from stethos_files.manifests import read_manifest
 from stethos_knowledge.advisor import starter_advisor
@@ -52,7 +52,7 @@ def test_two_cores_give_what_one_does(folder, form):
 
 
 def test_a_few_small_recordings_start_no_worker(folder):
-    job = Job(Flags(), [], None, starter_advisor)
+    job = DiagnosisJob(Flags(), [], None, starter_advisor)
     before = psutil.Process().children()
     with outcomes(job, read_manifest(manifest(folder / "few.csv", ["worn.npy"] * 3))) as each:
         assert [diagnosis.fault for diagnosis in each] == ["bearing_outer_race"] * 3
@@ -63,7 +63,7 @@ def test_a_few_small_recordings_start_no_worker(folder):
 
 def test_a_refusal_keeps_nothing_of_its_reader(tmp_path):
     (path := tmp_path / "no_rate.csv").write_text("x,y\n" + "0.125,0.25\n0.5,0.75\n" * 400_000)
-    job, before = Job(Flags(), [], None, starter_advisor), set(threading.enumerate())
+    job, before = DiagnosisJob(Flags(), [], None, starter_advisor), set(threading.enumerate())
     gc.disable()
     try:
         refusal = job.outcome(path)
