@@ -125,4 +125,8 @@ def publish(env: dict[str, str], topic: str, messages: list[Window]) -> None:
 def cpu_s(pid: int) -> float:
     """Of the process and its children, such as the database's backends."""
     process = psutil.Process(pid)
-    return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
+    try:
+        return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
+    except psutil.NoSuchProcess:
+        # A child has just ended, and its time is now its parent's.
+        return cpu_s(pid)

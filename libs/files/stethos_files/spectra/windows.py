@@ -45,7 +45,7 @@ TAKEN_AS_RMS = (
 TAKEN_AS_HERTZ = "The file gives its frequencies no unit. They were taken as hertz: see --frequency-unit"
 
 
-class _Located(NamedTuple):
+class _Assigned(NamedTuple):
     reading: SpectrumReading
     sensor: str
     channel: str
@@ -71,7 +71,7 @@ def spectrum_windows(readings: Iterable[SpectrumReading], table: Table, setup: S
     return sorted(windows, key=lambda window: window.start_us)
 
 
-def _placed(readings: list[SpectrumReading], table: Table, setup: Setup) -> Iterator[_Located]:
+def _placed(readings: list[SpectrumReading], table: Table, setup: Setup) -> Iterator[_Assigned]:
     points = {each.labels.get("point", "") for each in readings}
     columns = {each.column.name for each in readings}
     if setup.sensor_id and len(points) > 1:
@@ -89,7 +89,7 @@ def _placed(readings: list[SpectrumReading], table: Table, setup: Setup) -> Iter
         sensor, channel = _sensor_of(reading.labels.get("point", ""), setup) if not shares else ("", None)
         sensor = owners.get(name, "") if shares else setup.sensor_id or sensor
         if sensor:
-            yield _Located(reading, sensor, channel or name, _scale(reading, table, setup))
+            yield _Assigned(reading, sensor, channel or name, _scale(reading, table, setup))
         else:
             table.omissions.leave_out([name], "as another sensor's")
 
@@ -131,14 +131,14 @@ def _scale(reading: SpectrumReading, table: Table, setup: Setup) -> scales.Ampli
     return scale._replace(amplitude=stated or options.amplitude, is_envelope=is_envelope)
 
 
-def _named_apart(placed: list[_Located]) -> list[_Located]:
+def _named_apart(placed: list[_Assigned]) -> list[_Assigned]:
     """A point's velocity, acceleration and envelope are judged apart, so each needs a name of its own."""
     quantities: defaultdict[tuple[str, str], set[Quantity]] = defaultdict(set)
     for each in placed:
         if each.scale.unit and not each.scale.is_envelope:
             quantities[each.sensor, each.channel].add(UNITS[each.scale.unit].quantity)
 
-    def name(each: _Located) -> str:
+    def name(each: _Assigned) -> str:
         if each.scale.is_envelope:
             return each.channel if scales.tells_of_envelope(each.channel) else f"{each.channel} envelope"
         quantity = UNITS[each.scale.unit].quantity if each.scale.unit else Quantity.VELOCITY
@@ -148,7 +148,7 @@ def _named_apart(placed: list[_Located]) -> list[_Located]:
     return [each._replace(channel=name(each)) for each in placed]
 
 
-def _windows(placed: list[_Located], table: Table, setup: Setup) -> Iterator[Window]:
+def _windows(placed: list[_Assigned], table: Table, setup: Setup) -> Iterator[Window]:
     """One for each channel of each reading."""
     specs = {sensor: setup.sensor(sensor) for sensor in {each.sensor for each in placed}}
     profiles = {sensor: setup.asset.profile(spec, setup.makers) for sensor, spec in specs.items()}
