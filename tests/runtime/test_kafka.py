@@ -373,3 +373,24 @@ def test_a_sender_whose_every_message_fails_cannot_stop_the_others(counting, wor
             assert set(await letters_of(stage)) == set(bad)
 
     asyncio.run(scenario())
+
+
+def test_an_idle_partition_does_not_hold_up_a_slow_readers_backlog(counting):
+    async def scenario():
+        async with counting(partitions=2) as stage:
+            await stage.send(range(3))
+            # The broker answers a fetch of the idle partition alone only after the test's limit.
+            consumer, taken = group_consumer(stage.settings, "slow", fetch_max_wait_ms=30_000), []
+            consumer.subscribe([stage.topic])
+            await consumer.start()
+            try:
+                taken.append(await consumer.getone())
+                await asyncio.sleep(0.3)
+                await stage.send([3])
+                async with asyncio.timeout(20):
+                    taken += [await consumer.getone() for _ in range(3)]
+            finally:
+                await clients.stop_client(consumer)
+            assert [record.offset for record in taken] == [0, 1, 2, 3]
+
+    asyncio.run(scenario())

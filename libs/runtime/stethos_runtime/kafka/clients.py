@@ -38,6 +38,7 @@ SEND_TIMEOUT_S = 15
 STOP_TIMEOUT_S = 2
 HOLD_POLL_S = 0.2
 FETCH_BYTES = 16 * 2**20
+LONGEST_BATCH_S = 60
 
 # By default a broker creates a missing topic that a client asks about, with one partition, one copy and no
 # cap. After a wipe, running clients ask before `ensure_topics` does, and aiokafka has no option against it.
@@ -65,10 +66,21 @@ def client_options(settings: Settings) -> dict[str, Any]:
     return options
 
 
+class _BatchConsumer(AIOKafkaConsumer):
+    """Fetches no more until what it has fetched is taken. aiokafka has no option for that.
+
+    After 0.1 s it would ask for the idle partitions alone, and hold the backlog up while the broker waits.
+    """
+
+    async def start(self) -> None:
+        await super().start()
+        self._fetcher._prefetch_backoff = LONGEST_BATCH_S
+
+
 def group_consumer(settings: Settings, group: str, **options: Any) -> AIOKafkaConsumer:
     """A member of a consumer group that starts at the oldest message and commits only when asked."""
     session_ms = round(settings.kafka_session_timeout_s * 1000)
-    return AIOKafkaConsumer(
+    return _BatchConsumer(
         **client_options(settings) | {"client_id": READER_ID},
         group_id=group_name(settings, group),
         enable_auto_commit=False,
