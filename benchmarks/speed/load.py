@@ -55,16 +55,21 @@ class Load:
             for sensor in (0, 1):
                 _body(plant.variant(sensor, second), self._as_counts)
 
-    async def send(self, first_s: float, is_wanted: Callable[[int], bool]) -> None:
-        """Each sensor sends one second after another, once it has ended and the last was acknowledged."""
-        sensors = range(self.sensors)
-        await asyncio.gather(*(self._send(n, first_s + n / self.sensors, is_wanted) for n in sensors))
+    async def send(self, first_s: float, is_wanted: Callable[[int], bool], ramp_s: int = 0) -> None:
+        """Each sensor sends one second after another, once it has ended and the last was acknowledged.
 
-    async def _send(self, sensor: int, first_s: float, is_wanted: Callable[[int], bool]) -> None:
+        They come on one after another during the `ramp_s` before `first_s`.
+        """
+        await asyncio.gather(
+            *(self._send(sensor, first_s, is_wanted, ramp_s) for sensor in range(self.sensors))
+        )
+
+    async def _send(self, sensor: int, first_s: float, is_wanted: Callable[[int], bool], ramp_s: int) -> None:
         """A bare HTTP client, so that the generator takes little from the cores that it shares."""
+        first_s, second = first_s + sensor / self.sensors, -(sensor % (ramp_s + 1))
+        await asyncio.sleep(first_s + second - time.time())
         reader, writer = await asyncio.open_connection("127.0.0.1", self.deployment.process("ingest").port)
         layout = f"{LAYOUT}&dtype=int16&scale={plant.G_PER_COUNT}" if self._as_counts else LAYOUT
-        second = 0
         while is_wanted(second):
             await asyncio.sleep(first_s + second + 1 - time.time())
             body = _body(plant.variant(sensor, second), self._as_counts)

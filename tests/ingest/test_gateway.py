@@ -46,26 +46,41 @@ def block(start_us, length=50):
     )
 
 
-def test_only_short_blocks_that_have_just_ended_wait_for_others(database, monkeypatch):
+@pytest.mark.parametrize("length", [50, 1000])
+@pytest.mark.parametrize(
+    ("late_us", "gap_us", "waits"), [(0, 0, True), (0, 300, False), (SECOND_US // 5, 0, False)]
+)
+def test_only_a_live_block_that_continues_the_last_waits_for_others(
+    database, monkeypatch, length, late_us, gap_us, waits
+):
     monkeypatch.setattr(gateway, "GATHER_S", 3600)
+    taken = Collecting()
+    first = block(NOW_US - length * 1000, length)
+
+    async def scenario():
+        way_in = gateway.Gateway(database, taken)
+        await way_in.accept([first])
+        second = block(first.end_us + gap_us, length)
+        monkeypatch.setattr(gateway, "now_us", lambda: second.end_us + late_us)
+        accepting = asyncio.create_task(way_in.accept([second]))
+        await asyncio.wait([accepting], timeout=0.05 if waits else 60)
+        assert len(taken) == (1 if waits else 2)
+
+    asyncio.run(scenario())
+
+
+def test_blocks_that_gather_are_all_taken(database):
     taken = Collecting()
 
     async def scenario():
         way_in = gateway.Gateway(database, taken)
         await way_in.asset("pump")
-        live = asyncio.create_task(way_in.accept([block(NOW_US - 50_000)]))
-        await way_in.accept([block(NOW_US - SECOND_US)])
-        await way_in.accept([block(NOW_US - SECOND_US, 1000)])
-        await asyncio.sleep(0)
-        assert not live.done()
-        assert [each.length for each in taken] == [50, 1000]
-
-        monkeypatch.setattr(gateway, "GATHER_S", 0.001)
-        way_in = gateway.Gateway(database, taken)
-        for _ in range(2):
-            assert await asyncio.gather(*(way_in.accept([block(NOW_US)]) for _ in range(3))) == [50] * 3
+        for first_us in (NOW_US - 60_000, NOW_US):
+            blocks = [block(first_us + number * 20_000, 20) for number in range(3)]
+            assert await asyncio.gather(*(way_in.accept([each]) for each in blocks)) == [20] * 3
 
     asyncio.run(scenario())
+    assert len(taken) == 6
 
 
 def test_a_new_declaration_counts_from_the_next_block(database):

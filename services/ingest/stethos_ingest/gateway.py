@@ -1,6 +1,6 @@
 """The one way in. Every route and live source hands its messages to `Gateway.accept`.
 
-It remembers nothing about the data, so any replica gives the same answer.
+Its answer depends on no earlier data, so any replica gives the same.
 """
 
 import asyncio
@@ -38,6 +38,7 @@ from stethos_store.database import Database
 GATHER_S = 0.025
 # Only blocks that ended within this of now wait to gather, so a sender that falls behind is never held up.
 LIVE_US = 100_000
+ROUNDING_US = 2
 
 
 class Pipeline(Protocol):
@@ -54,6 +55,7 @@ class Gateway:
         self._assets = RevisionCache(database, registry.REVISION, registry.get)
         self._gathered = asyncio.Event()
         self._gathered.set()
+        self._live_ends_us: dict[tuple[str, str], int] = {}
         self.contacts = ContactBook(database)
 
     async def asset(self, asset_id: str) -> registry.Asset:
@@ -82,15 +84,23 @@ class Gateway:
             # Before the pipeline can refuse: a sensor that is told to wait is not silent.
             if not (message.backfill or _is_blank(message)):
                 self.contacts.note(message.asset, message.sensor, received_us)
-        if blocks and not windows and all(abs(received_us - each.end_us) < LIVE_US for each in blocks):
+        if all([self._can_wait(each, received_us) for each in messages]):
             await self._gather()
         await self._pipeline.submit(blocks, windows)
         count = sum(each.values.size for each in messages)
         metrics.SAMPLES.inc(count)
         return count
 
+    def _can_wait(self, message: Window | Telemetry, received_us: int) -> bool:
+        """Only if its sender counts samples. One that reads a clock as it sends would lose by the wait."""
+        if isinstance(message, Telemetry) or abs(received_us - message.end_us) >= LIVE_US:
+            return False
+        key = message.asset, message.sensor
+        last_end_us, self._live_ends_us[key] = self._live_ends_us.get(key, 0), message.end_us
+        return abs(message.start_us - last_end_us) <= ROUNDING_US
+
     async def _gather(self) -> None:
-        """Lets the short blocks of many senders go on together, and share the cost of becoming durable."""
+        """Lets the blocks of many senders go on together, and share the cost of becoming durable."""
         if self._gathered.is_set():
             self._gathered.clear()
             asyncio.get_running_loop().call_later(GATHER_S, self._gathered.set)
