@@ -1,6 +1,6 @@
 """What 50 ms blocks cost over HTTP and MQTT, beside the first release.
 
-    python -m benchmarks.speed.blocks [embedded] [cluster] [--rounds 1]
+    python -m benchmarks.speed.blocks [embedded] [cluster] [--rounds 3]
 
 The figure is processor time for each second of a sensor's signal, from the first block until the last
 assessment is stored. It counts every Stethos process, with its analysis and its background work. Kafka and
@@ -28,6 +28,7 @@ from benchmarks.speed.side_by_side import in_turns
 from scripts.first_release import first_release
 from scripts.stack import Stack, temporary_stack, wait_until
 from stethos_common.clock import MINUTE_US, SECOND_US, now_us, to_iso
+from stethos_diagnosis.baselines.bank import FIRST_WINDOWS
 from stethos_store import history
 from stethos_store.database import Database
 from tests import processes
@@ -53,13 +54,16 @@ class Load(NamedTuple):
 
 
 LOADS = (
-    Load("whole seconds, for comparison", 1, 40, blocks_per_s=1),
     Load("one sender, without a pause", 1, 40),
     Load(f"{SENSORS} senders, without a pause", SENSORS, 4),
-    Load(f"{SENSORS} senders, in real time", SENSORS, 2, is_live=True),
+    Load(f"{SENSORS} senders, in real time", SENSORS, 4, is_live=True),
+    Load("the same in whole seconds, for comparison", SENSORS, 3, is_live=True, blocks_per_s=1),
 )
-# A burst starts the embedded mode's worker processes, whose imports belong to no load.
-WARM_UP = (("mqtt", Load("", SENSORS, 5, blocks_per_s=1)), *((way, Load("", SENSORS, 1)) for way in WAYS))
+# The sensors learn their baselines, and the burst starts the worker processes. Neither belongs to a load.
+WARM_UP = (
+    ("mqtt", Load("", SENSORS, FIRST_WINDOWS, blocks_per_s=1)),
+    *((way, Load("", SENSORS, 1)) for way in WAYS),
+)
 
 
 class Side:
@@ -167,7 +171,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("modes", nargs="*", default=["embedded", "cluster"])
-    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     for second in range(plant.VARIANTS):
         plant.samples(0, second), plant.samples(1, second)

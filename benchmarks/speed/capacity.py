@@ -4,6 +4,7 @@
 
 Each sensor posts a binary second of three axes at 25.6 kHz every second. Latency runs from the end of a
 window to its assessment's arrival on the WebSocket stream, which follows the commit.
+The sensors come on during half a minute before the clock starts, as a plant's do not all start at once.
 Where Stethos falls behind, the run ends, and another starts with fewer sensors.
 """
 
@@ -22,6 +23,7 @@ from websockets.asyncio.client import connect
 
 from benchmarks.speed.load import MODES, Load, loaded
 
+RAMP_S = 30
 REPORT_EVERY_S = 60
 LOOK_EVERY_S = 5
 # So many seconds of the plant's windows may wait before a run ends.
@@ -39,18 +41,19 @@ class _News(msgspec.Struct):
     data: _Stamp = msgspec.field(default_factory=_Stamp)
 
 
-async def listen(load: Load, latencies_s: list[float]) -> None:
+async def listen(load: Load, started: float, latencies_s: list[float]) -> None:
     url = f"ws://127.0.0.1:{load.deployment.process('api').port}/v1/stream"
     decoder = msgspec.json.Decoder(_News)
     async with connect(url, additional_headers={"Authorization": f"Bearer {load.deployment.key}"}) as stream:
         async for text in stream:
-            if end := decoder.decode(text).data.end:
+            if (end := decoder.decode(text).data.end) and end.timestamp() >= started + 1:
                 latencies_s.append(time.time() - end.timestamp())
 
 
 async def watch(load: Load, started: float, latencies_s: list[float], most_mb: dict[str, float]) -> float:
     """Returns only if Stethos falls behind, and then the windows a second that it has managed."""
     reported = 0
+    await asyncio.sleep(started + 1 - time.time())
     for look in itertools.count(1):
         await asyncio.sleep(LOOK_EVERY_S)
         most_mb |= {name: max(size, most_mb.get(name, 0)) for name, size in load.memory_mb().items()}
@@ -72,20 +75,24 @@ async def hold(load: Load, seconds: int) -> int | None:
     """None if it kept up, or else the number of sensors to try next."""
     latencies_s: list[float] = []
     most_mb: dict[str, float] = {}
-    listener = asyncio.create_task(listen(load, latencies_s))
-    await asyncio.sleep(1)
-    before, started = load.cpu_s(), time.time()
+    started = round(time.time()) + RAMP_S
+    listener = asyncio.create_task(listen(load, started, latencies_s))
     watcher = asyncio.create_task(watch(load, started, latencies_s, most_mb))
-    await load.send(started, lambda second: second < seconds and not watcher.done())
+    sending = asyncio.create_task(
+        load.send(started, lambda second: second < seconds and not watcher.done(), RAMP_S)
+    )
+    await asyncio.sleep(RAMP_S + 1)
+    before, earlier = load.cpu_s(), load.answers[202]
+    await sending
     fewer = round(ROOM * watcher.result()) if watcher.done() else None
     watcher.cancel()
     stored = await load.all_stored()
-    costs = load.costs(before, stored)
+    costs = load.costs(before, stored - earlier)
     await asyncio.sleep(1)
     listener.cancel()
     p50, p99, worst = np.percentile(latencies_s, [50, 99, 100])
     alarms = len(load.deployment.items("/v1/alarms"))
-    print(f"  answers {dict(load.answers)}, stored {stored}, streamed {len(latencies_s)}, alarms {alarms}")
+    print(f"  answers {dict(load.answers)}, stored {stored}, timed {len(latencies_s)}, alarms {alarms}")
     print(f"  latency: median {p50:.3f} s, p99 {p99:.3f} s (target: under 1), worst {worst:.3f} s")
     print(f"  {costs}")
     print("  most memory, MB (target: under 300):", ", ".join(f"{k} {v:.0f}" for k, v in most_mb.items()))

@@ -1,6 +1,6 @@
 """`replay` and `diagnose --manifest` beside the first release, on one core and on two.
 
-    python -m benchmarks.speed.cores [replay] [manifest] [--seconds 1000] [--rounds 1] [--cores 1 2]
+    python -m benchmarks.speed.cores [replay] [manifest] [--seconds 1000] [--rounds 3] [--cores 1 2]
 
 The signal is the simulated plant's, in Parquet: one long recording that turns faulty for its last tenth, or
 recordings of 10 s of which a tenth are faulty. The clock includes start-up.
@@ -60,7 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(JOBS))
     parser.add_argument("--seconds", type=int, default=1000, help="of signal, in all")
-    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
     options = parser.parse_args()
     print("| Job | Declared | Cores | Stethos, s | CPU, s | First release, s | CPU, s | Ratio |")

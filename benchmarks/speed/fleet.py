@@ -225,13 +225,14 @@ def main() -> None:
     parser.add_argument("--sensors", type=int, default=50_000, help="5,000 or more")
     sensors = parser.parse_args().sensors
     with temporary_stack(*SERVERS) as stack:
-        with running(stack, SMALL) as fleet:
-            small = fleet.costs(SMALL_WARM_UP)
-            print(f"  Peak memory, MB: {peak_memory_mb(fleet.deployment)}")
         with running(stack, sensors) as fleet:
             large = fleet.costs(LARGE_WARM_UP)
             show_page(fleet)
             print(f"  Peak memory, MB (target: 300): {peak_memory_mb(fleet.deployment)}")
+        # Last, since Kafka gets cheaper as it warms up, which would flatter the large fleet.
+        with running(stack, SMALL) as fleet:
+            small = fleet.costs(SMALL_WARM_UP)
+            print(f"  Peak memory, MB: {peak_memory_mb(fleet.deployment)}")
     print(
         f"A window of the large fleet costs {large.paced / small.paced - 1:+.0%} at pace, "
         f"and {large.flood / small.flood - 1:+.0%} in a flood (target: within 25%)"

@@ -1,6 +1,6 @@
 """The most windows that the whole platform takes, beside the first release.
 
-    python -m benchmarks.speed.flood [embedded] [cluster] [--windows 40] [--rounds 3]
+    python -m benchmarks.speed.flood [embedded] [cluster] [--windows 60] [--rounds 3]
 
 The sensors send as fast as their windows are taken, and the clock stops when the last is stored. Before it
 starts, each sends enough to learn its baseline. The releases take turns, and the median round counts.
@@ -45,7 +45,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("modes", nargs="*", default=MODES)
-    parser.add_argument("--windows", type=int, default=40, help="from each sensor, in each round")
+    parser.add_argument("--windows", type=int, default=60, help="from each sensor, in each round")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     for mode in options.modes:

@@ -3,8 +3,7 @@
     python -m benchmarks.speed.interfaces
 
 The signal is a simulated three-axis sensor at 25.6 kHz with a bearing fault. Each figure is one run, or the
-median of three if it is short. File formats, live sources and the page
-have benchmarks of their own.
+median of three if it is short. File formats, live sources and the page have benchmarks of their own.
 """
 
 import functools

@@ -23,12 +23,13 @@ from typing import NamedTuple
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from benchmarks.speed import plant
+from benchmarks.speed.commands import THIS_TREE
 from benchmarks.speed.side_by_side import Row, in_turns
 from scripts.first_release import Program, first_release
 from scripts.stack import Stack, temporary_stack
 from stethos_common import topics
 from stethos_runtime.kafka.topics import topic_name
-from tests.processes import STETHOS, Process
+from tests.processes import Process
 from tests.servers import new_settings
 
 # They fall almost evenly on two processes, however each contender shares out the partitions.
@@ -38,7 +39,6 @@ PEERS = Path(sys.prefix) / "peers"
 QUIX = "quixstreams==3.28.1"
 # Two replicas fill the cores, so neither needs workers.
 ALONE = {"STETHOS_FEATURE_WORKERS": "1"}
-CURRENT = Program((STETHOS,), {})
 
 
 class Pace(NamedTuple):
@@ -62,7 +62,7 @@ async def pace(env: dict[str, str], count: int, pids: Sequence[int]) -> Pace:
 
 @contextlib.contextmanager
 def services(
-    env: dict[str, str], folder: Path, names: Sequence[str], program: Program = CURRENT
+    env: dict[str, str], folder: Path, names: Sequence[str], program: Program = THIS_TREE
 ) -> Iterator[list[int]]:
     workers = [
         Process(["service", name], env | program.env, folder / f"{name}.log", program.command).start()
@@ -79,9 +79,8 @@ def quix(analysis: str) -> Callable:
     @contextlib.contextmanager
     def workers(env: dict[str, str], folder: Path) -> Iterator[list[int]]:
         if not (PEERS / "quixstreams").exists():
-            subprocess.run(
-                [sys.executable, "-m", "pip", "install", "-q", "--target", PEERS, QUIX], check=True
-            )
+            pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-warn-conflicts"]
+            subprocess.run([*pip, "--target", PEERS, QUIX], check=True)
         command = [sys.executable, Path(__file__).parent / "peers" / "quix_app.py", analysis]
         command += [env["STETHOS_KAFKA_SERVERS"], env["STETHOS_TOPIC_PREFIX"]]
         path = os.pathsep.join([str(PEERS), os.environ.get("PYTHONPATH", "")])
@@ -114,7 +113,7 @@ def main() -> None:
     options = parser.parse_args()
     two = functools.partial(services, names=("features", "features", "inference"))
     contenders = {
-        "Stethos": (functools.partial(two, program=CURRENT._replace(env=ALONE)), options.windows),
+        "Stethos": (functools.partial(two, program=THIS_TREE._replace(env=ALONE)), options.windows),
         "The first release": (functools.partial(two, program=first_release()), options.windows),
         "Quix Streams with SciPy": (quix("scipy"), options.windows // 6),
         "Quix Streams with our analysis": (quix("stethos"), options.windows),

@@ -1,10 +1,11 @@
+import contextlib
 import sqlite3
 
 import psycopg
 import pytest
 import sqlalchemy as sa
 
-from stethos_store.database import is_outage
+from stethos_store.database import Database, is_outage
 
 
 class OperationalError(Exception):
@@ -26,3 +27,15 @@ class OperationalError(Exception):
 )
 def test_only_an_error_that_waiting_can_mend_is_an_outage(error, expected):
     assert is_outage(error) is expected
+
+
+def test_a_lookup_outlives_the_loss_of_its_connection(database_url):
+    def backend(connection):
+        return connection.scalar(sa.text("SELECT pg_backend_pid()"))
+
+    with contextlib.closing(Database(database_url)) as database:
+        first = database.look_up(backend)
+        assert database.look_up(backend) == first
+        with database.read() as connection:
+            assert connection.scalar(sa.text("SELECT pg_terminate_backend(:pid, 5000)"), {"pid": first})
+        assert database.look_up(backend) != first

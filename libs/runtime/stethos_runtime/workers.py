@@ -71,8 +71,7 @@ class Worker:
     def expect(self, database: Database, assets: set[str]) -> None:
         """Loads the states that are missing, in one query."""
         if self.stage.stateful and (missing := assets.difference(self._states)):
-            with database.read() as connection:
-                self.load(connection, missing)
+            database.look_up(self.load, missing)
 
     def load_and_run(self, database: Database, messages: Iterable[Any]) -> list[Any]:
         """With no state to load, each message runs as it is produced, while it is still cached."""

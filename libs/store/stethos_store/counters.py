@@ -76,8 +76,7 @@ class RevisionCache(Generic[Key, Value]):
         values = self._values
         with contextlib.suppress(KeyError):
             return values[key]
-        with self._database.read() as connection:
-            value = values[key] = self._load(connection, key)
+        value = values[key] = self._database.look_up(self._load, key)
         if len(values) > MOST_CACHED:
             values.popitem(last=False)
         return value

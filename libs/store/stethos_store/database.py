@@ -37,6 +37,7 @@ class Database:
             raise BadInput("the database URL should look like postgresql://user:password@host/name") from None
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(parsed, durable) if self.is_sqlite else _postgres_engine(parsed)
+        self._lookups = self.engine if self.is_sqlite else _postgres_engine(parsed, for_lookups=True)
         self.changed: dict[str, int] = {}
         """How often this process has committed a change to each revision counter."""
         self.on_change: Callable[[str], None] = lambda counter: None
@@ -59,6 +60,19 @@ class Database:
     def read(self) -> Iterator[sa.Connection]:
         with _outage_as_unavailable(self.on_outage), self.engine.connect() as connection:
             yield connection
+
+    def look_up(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """As `run_read`, in this thread, for a query that a large fleet needs with nearly every message.
+
+        It takes one round trip in place of four: no transaction, and no test of the connection beforehand.
+        """
+        with _outage_as_unavailable(self.on_outage):
+            try:
+                return _run(self._lookups.connect(), work, *arguments)
+            except sa.exc.DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                return _run(self._lookups.connect(), work, *arguments)
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
@@ -106,6 +120,7 @@ class Database:
                 self._kept.close()
             self._kept = None
         self.engine.dispose()
+        self._lookups.dispose()
 
 
 def _run(opening: AbstractContextManager[sa.Connection], work: Callable[..., Any], *arguments: Any) -> Any:
@@ -159,10 +174,12 @@ def _sqlite_engine(url: sa.URL, durable: bool) -> sa.Engine:
     return engine
 
 
-def _postgres_engine(url: sa.URL) -> sa.Engine:
+def _postgres_engine(url: sa.URL, *, for_lookups: bool = False) -> sa.Engine:
     engine = sa.create_engine(
         url.set(drivername="postgresql+psycopg"),
-        pool_pre_ping=True,
+        isolation_level="AUTOCOMMIT" if for_lookups else None,
+        pool_size=2 if for_lookups else 5,
+        pool_pre_ping=not for_lookups,
         pool_timeout=10,
         hide_parameters=True,
         connect_args={
