@@ -84,7 +84,8 @@ class Gateway:
             # Before the pipeline can refuse: a sensor that is told to wait is not silent.
             if not (message.backfill or _is_blank(message)):
                 self.contacts.note(message.asset, message.sensor, received_us)
-        if all([self._can_wait(each, received_us) for each in messages]):
+        can_wait = [self._can_wait(each, received_us) for each in messages]
+        if all(can_wait):
             await self._gather()
         await self._pipeline.submit(blocks, windows)
         count = sum(each.values.size for each in messages)
