@@ -1,5 +1,6 @@
 import contextlib
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -39,3 +40,11 @@ def test_a_lookup_outlives_the_loss_of_its_connection(database_url):
         with database.read() as connection:
             assert connection.scalar(sa.text("SELECT pg_terminate_backend(:pid, 5000)"), {"pid": first})
         assert database.look_up(backend) != first
+
+
+def test_a_burst_of_lookups_shares_two_connections(database_url):
+    def backend(connection):
+        return connection.scalar(sa.text("SELECT pg_backend_pid(), pg_sleep(0.05)"))
+
+    with contextlib.closing(Database(database_url)) as database, ThreadPoolExecutor(8) as threads:
+        assert len(set(threads.map(database.look_up, [backend] * 16))) == 2

@@ -179,6 +179,8 @@ def _postgres_engine(url: sa.URL, *, for_lookups: bool = False) -> sa.Engine:
         url.set(drivername="postgresql+psycopg"),
         isolation_level="AUTOCOMMIT" if for_lookups else None,
         pool_size=2 if for_lookups else 5,
+        # One past the pool's size is closed after use, and to connect takes longer than to wait for a lookup.
+        max_overflow=0 if for_lookups else 10,
         pool_pre_ping=not for_lookups,
         pool_timeout=10,
         hide_parameters=True,
