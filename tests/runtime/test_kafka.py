@@ -16,15 +16,20 @@ from prometheus_client import REGISTRY
 
 from stethos.operations.dead_letters import TopicLetters
 from stethos.operations.kafka_checks import check_kafka
+from stethos_common.assessments import Assessment
+from stethos_common.clock import SECOND_US, now_us
 from stethos_common.errors import Overloaded, Unavailable
+from stethos_common.stages import Stage
 from stethos_common.topics import ASSESSMENTS, SAMPLES
 from stethos_ingest.sources import kafka as source
 from stethos_runtime.kafka import backlog, clients, readers, runner
 from stethos_runtime.kafka.clients import client_options, group_consumer
+from stethos_runtime.kafka.layouts import partition_of
 from stethos_runtime.kafka.requests import SetTopicConfig
 from stethos_runtime.kafka.topics import ensure_topics, group_name, topic_configs, topic_name
 from stethos_runtime.kafka.upkeep import TopicUpkeep
 from stethos_runtime.settings import Settings
+from stethos_runtime.workers import Worker
 from stethos_signals.simulator import Machine, vibration_window
 from stethos_store.database import Database
 from tests.runtime.running_stage import NODE, Counting, running, until
@@ -392,5 +397,36 @@ def test_an_idle_partition_does_not_hold_up_a_slow_readers_backlog(counting):
             finally:
                 await clients.stop_client(consumer)
             assert [record.offset for record in taken] == [0, 1, 2, 3]
+
+    asyncio.run(scenario())
+
+
+def test_a_backlog_on_one_partition_is_not_silence_on_another(counting):
+    live, busy = (next(each for each in ASSETS if partition_of(each, 2) == number) for number in (0, 1))
+    handled, ticks = [], []
+
+    def step(message, state):
+        handled.append(message.asset)
+        if message.asset == live:
+            state.put("waiting/count", handled.count(live))
+        time.sleep(0.05)
+        return []
+
+    def tick(state, time_us):
+        ticks.append((time_us, state.get("waiting/count", int)))
+        return []
+
+    async def scenario():
+        async with counting(partitions=2) as stage:
+            await stage.send([0], [live])
+            await stage.send(range(40), [busy])
+            slow = Stage(accepts=Assessment, step=step, tick=tick, waits_under="waiting/")
+            worker = Worker(NODE._replace(max_batch=1), slow)
+            async with running(runner.KafkaRunner(worker, stage.platform).run):
+                await until(lambda: {live, busy} <= set(handled), "both partitions")
+                await stage.send([1], [live])
+                later_us = now_us() + SECOND_US // 2
+                await until(lambda: ticks and ticks[-1][0] > later_us, "time to pass")
+            assert {count for time_us, count in ticks if time_us > later_us} == {2}
 
     asyncio.run(scenario())

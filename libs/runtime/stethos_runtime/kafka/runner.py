@@ -9,6 +9,7 @@ import asyncio
 import contextlib
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -140,8 +141,14 @@ class KafkaRunner:
                     # If Kafka has deleted all that was unread, no record comes to show it.
                     position = await asyncio.wait_for(consumer.position(partition), SEND_TIMEOUT_S)
                     self._skip_to(self._partitions[partition], position)
-            # Lag is not silence: time passes only for partitions that are read to their end.
-            outputs += self._tick(polled_us, {each.partition for each, lag in lags.items() if lag == 0})
+            # Lag is not silence: a partition's time passes only up to when it was last seen at its end.
+            idle: defaultdict[int, set[int]] = defaultdict(set)
+            for partition, lag in lags.items():
+                if lag == 0 and partition in consumer.assignment():
+                    seen_us = min(polled_us, 1000 * (consumer.last_poll_timestamp(partition) or 0))
+                    idle[seen_us].add(partition.partition)
+            for seen_us, numbers in idle.items():
+                outputs += self._tick(seen_us, numbers)
 
         self._unsaved |= bool(records or outputs)
         try:
