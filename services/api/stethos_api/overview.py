@@ -65,15 +65,13 @@ class Overview:
     def _refresh(self, connection: sa.Connection) -> None:
         now = now_us()
         changed, mark = fleet_changes.since(connection, self._mark if now >= self._refreshed_us else None)
-        if changed is None:
-            # Or a large fleet would be in memory twice.
-            self._entries, self._mark = {}, None
-        else:
+        if changed is not None:
             changed.update(each.id for each in self._entries.values() if now > each.holds_until_us)
-        # All is read first, so that a failure leaves the entries as they were at the mark.
-        fresh = [_entry(*each) for each in fleet.lasting_conditions(connection, changed, now)]
-        for asset in changed or ():
+        # The old go first, or a large fleet could be in memory twice. So after a failure, all is read anew.
+        self._mark = None
+        for asset in list(self._entries) if changed is None else changed:
             self._entries.pop(asset, None)
+        fresh = (_entry(*each) for each in fleet.lasting_conditions(connection, changed, now))
         self._entries.update((each.id, each) for each in fresh)
         self._mark, self._refreshed_us = mark, now
 
