@@ -29,7 +29,7 @@ LOOK_EVERY_S = 5
 # So many seconds of the plant's windows may wait before a run ends.
 MOST_LAG_S = 5
 # The next run takes this share of the pace that the last one reached.
-ROOM = 0.85
+ROOM = 0.75
 
 
 class _Stamp(msgspec.Struct):
@@ -54,6 +54,8 @@ async def watch(load: Load, started: float, latencies_s: list[float], most_mb: d
     """Returns only if Stethos falls behind, and then the windows a second that it has managed."""
     reported = 0
     await asyncio.sleep(started + 1 - time.time())
+    # What the ramp left waiting is not timed, but is work done.
+    earlier = await asyncio.to_thread(load.stored)
     for look in itertools.count(1):
         await asyncio.sleep(LOOK_EVERY_S)
         most_mb |= {name: max(size, most_mb.get(name, 0)) for name, size in load.memory_mb().items()}
@@ -67,8 +69,9 @@ async def watch(load: Load, started: float, latencies_s: list[float], most_mb: d
                 f"  {seconds:5.0f} s: lag {lag}, p99 {np.percentile(recent, 99):.2f} s, disk {disk} GB",
                 flush=True,
             )
-    print(f"  fell {lag} windows behind in {seconds:.0f} s, at {len(latencies_s) / seconds:.0f} windows/s")
-    return len(latencies_s) / seconds
+    pace = (await asyncio.to_thread(load.stored) - earlier) / (time.time() - started - 1)
+    print(f"  fell {lag} windows behind in {seconds:.0f} s, at {pace:.0f} windows/s")
+    return min(pace, load.sensors)
 
 
 async def hold(load: Load, seconds: int) -> int | None:
@@ -117,7 +120,8 @@ def main() -> None:
     options = parser.parse_args()
     for mode in options.modes:
         sensors = options.sensors
-        while sensors:
+        while sensors is not None:
+            assert sensors, "no window was stored"
             print(f"{mode}: {3 * sensors:,} channels for {options.seconds} s", flush=True)
             with loaded(mode, sensors) as load:
                 sensors = uvloop.run(hold(load, options.seconds))
