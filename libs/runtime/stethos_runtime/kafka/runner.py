@@ -116,7 +116,8 @@ class KafkaRunner:
 
     async def _poll(self, consumer: AIOKafkaConsumer, rebalances: _Rebalances) -> None:
         started = time.monotonic()
-        polled_us = now_us()
+        # The second is the clock that aiokafka dates its fetches by.
+        polled_us, polled_ms = now_us(), int(1000 * time.time())
         records = await consumer.getmany(timeout_ms=POLL_MS, max_records=self._node.max_batch)
         # After the fetch, so that no message is handled by the offsets of a topic that is gone.
         if await self._follow_topic(consumer) or rebalances.pending:
@@ -145,8 +146,8 @@ class KafkaRunner:
             idle: defaultdict[int, set[int]] = defaultdict(set)
             for partition, lag in lags.items():
                 if lag == 0 and partition in consumer.assignment():
-                    seen_us = min(polled_us, 1000 * (consumer.last_poll_timestamp(partition) or 0))
-                    idle[seen_us].add(partition.partition)
+                    age_ms = max(polled_ms - (consumer.last_poll_timestamp(partition) or 0), 0)
+                    idle[polled_us - 1000 * age_ms].add(partition.partition)
             for seen_us, numbers in idle.items():
                 outputs += self._tick(seen_us, numbers)
 
