@@ -1,10 +1,9 @@
 """Diagnoses a list of recordings, each in one process, on every core where that pays."""
 
-import os
-import signal
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate
@@ -82,12 +81,13 @@ class DiagnosisJob:
 def outcomes(job: DiagnosisJob, sources: Sequence[Source]) -> Iterator[Iterator[Outcome]]:
     """One for each source, in their order. A bad baseline or model is raised at once."""
     _ = job.analyser
-    if not (pool := _pool(job, workers := _workers_for(sources))):
-        yield map(job.outcome, sources)
-        return
-    from multiprocessing import active_children
+    workers = _workers_for(sources)
+    with _pool(job, workers) as pool:
+        if not pool:
+            yield map(job.outcome, sources)
+            return
+        from multiprocessing import active_children
 
-    with pool:
         try:
             yield in_order(pool, _Diagnoser.outcome, sources, ahead=workers * _AHEAD_PER_WORKER)
         except BrokenExecutor:
@@ -97,22 +97,25 @@ def outcomes(job: DiagnosisJob, sources: Sequence[Source]) -> Iterator[Iterator[
             ) from None
         except BaseException:
             for worker in active_children():
-                with suppress(ProcessLookupError):
-                    os.kill(worker.pid, signal.SIGINT)  # type: ignore[arg-type]
-            pool.shutdown(cancel_futures=True)
+                worker.kill()
             raise
 
 
-def _pool(job: DiagnosisJob, workers: int) -> Executor | None:
-    if workers == 1:
-        return None
-    from stethos.pipeline.cores import worker_pool
+@contextmanager
+def _pool(job: DiagnosisJob, workers: int) -> Iterator[Executor | None]:
+    """The workers unpack into a folder of this process, so that it goes however they end."""
+    with ExitStack() as stack:
+        pool = None
+        if workers > 1:
+            from stethos.pipeline.cores import worker_pool
 
-    _ = job.advisor  # Or each worker would ask the database.
-    try:
-        return worker_pool(workers, prepare=partial(_Diagnoser.start, job))
-    except (OSError, RuntimeError):
-        return None  # The system has no shared memory for their queues, or allows no more processes.
+            _ = job.advisor  # Or each worker would ask the database.
+            # The system may have no shared memory for their queues, or allow no more processes.
+            with suppress(OSError, RuntimeError):
+                folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="stethos-workers-"))
+                start = partial(_Diagnoser.start, job, folder)
+                pool = stack.enter_context(worker_pool(workers, prepare=start))
+        yield pool
 
 
 def _workers_for(sources: Sequence[Source]) -> int:
@@ -135,28 +138,14 @@ def _files(source: Source) -> list[Path]:
 
 
 class _Diagnoser:
-    """A worker process's state. It is interrupted rather than killed, so that it removes what it unpacked."""
+    """A worker process's state."""
 
     job: DiagnosisJob
-    is_busy = is_stopped = False
 
     @classmethod
-    def start(cls, job: DiagnosisJob) -> None:
-        cls.job = job
-        signal.signal(signal.SIGINT, cls.stop)
-
-    @classmethod
-    def stop(cls, *_: object) -> None:
-        interrupts, cls.is_stopped = cls.is_busy and not cls.is_stopped, True
-        if interrupts:
-            raise KeyboardInterrupt
+    def start(cls, job: DiagnosisJob, folder: str) -> None:
+        cls.job, tempfile.tempdir = job, folder
 
     @classmethod
     def outcome(cls, source: Source) -> Outcome:
-        try:
-            cls.is_busy = True
-            if cls.is_stopped:
-                raise KeyboardInterrupt
-            return cls.job.outcome(source)
-        finally:
-            cls.is_busy = False
+        return cls.job.outcome(source)

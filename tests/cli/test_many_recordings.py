@@ -103,6 +103,7 @@ def test_no_worker_is_left_behind(folder, tmp_path, ending):
             assert "worn.npy" in command.stdout.readline()
             workers = psutil.Process(command.pid).children(recursive=True)
             assert len(workers) >= 2
+            wait_until(lambda: any(files for _, _, files in os.walk(tmp_path)), "a file to be unpacked", 60)
             ENDINGS[ending](command, workers[::-1])
             assert command.wait(60)
         finally:
@@ -111,4 +112,4 @@ def test_no_worker_is_left_behind(folder, tmp_path, ending):
         errors = command.stderr.read()
     assert "Traceback" not in errors
     assert ("worker process was killed" in errors) == (ending == "a killed worker")
-    assert "killed" in ending or not list(tmp_path.iterdir())
+    assert ending == "a killed parent" or not list(tmp_path.iterdir())
