@@ -229,6 +229,6 @@ def test_the_server_searches_counts_and_cuts_short(server):
     found = fleet_of(search="FAN quench", worst=2)
     assert [each["id"] for each in found["items"]] == ["sought-8", "sought-9"]
     assert (found["levels"], "Sought" in found["sites"]) == ({"unjudged": 3}, True)
-    assert [each["id"] for each in fleet_of(site="Sought", line="L1")["items"]] == ["sought-9"]
+    assert [each["id"] for each in fleet_of(site="SOUGHT", line="l1")["items"]] == ["sought-9"]
     assert fleet_of(site="Sought", level="normal")["items"] == []
     assert server.api.get("/v1/fleet/names").json()["sought-9"] == "Quench fan 9"

@@ -38,8 +38,10 @@ def get_fleet(
     """
     overview: Overview = request.app.state.overview
     found = everything = overview.entries(caller.visible(asset))
-    if site or line:
-        found = [each for each in found if site in (None, each.site) and line in (None, each.line)]
+    if site:
+        found = [each for each in found if each.site and each.site.casefold() == site.casefold()]
+    if line:
+        found = [each for each in found if each.line and each.line.casefold() == line.casefold()]
     for word in set(search.lower().split()):
         found = [each for each in found if word in each.search_text]
     chosen = [each for each in found if each.level == level] if level else found
