@@ -1,10 +1,11 @@
 """The whole platform under load, with the load generator and every server on the same cores.
 
-    python -m benchmarks.speed.capacity [embedded] [cluster] [--sensors 334] [--seconds 600]
+    python -m benchmarks.speed.capacity [embedded] [cluster] [--sensors 334] [--seconds 780]
 
 Each sensor posts a binary second of three axes at 25.6 kHz every second. Latency runs from the end of a
 window to its assessment's arrival on the WebSocket stream, which follows the commit.
 The sensors come on during half a minute before the clock starts, as a plant's do not all start at once.
+A run lasts 13 minutes, so that it takes in the packing of history, which starts in the tenth.
 Where Stethos falls behind, the run ends, and another starts with fewer sensors.
 """
 
@@ -116,7 +117,7 @@ def main() -> None:
     )
     parser.add_argument("modes", nargs="*", default=MODES)
     parser.add_argument("--sensors", type=int, default=334)
-    parser.add_argument("--seconds", type=int, default=600)
+    parser.add_argument("--seconds", type=int, default=780)
     options = parser.parse_args()
     for mode in options.modes:
         sensors = options.sensors

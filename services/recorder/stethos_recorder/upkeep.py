@@ -13,8 +13,10 @@ from stethos_store.outlook import outlook
 
 log = logging.getLogger(__name__)
 
-# Short enough for a service to stop in time.
-TURN_S = 2.0
+# Sensors that stream all fall due at once, and live windows wait for a turn to end.
+TURN_S = 0.05
+# A pass that has lasted this long has a backlog. Its turns are as long as lets a service stop in time.
+HURRY_AFTER_S, HURRIED_TURN_S = 300, 2.0
 
 
 class Chore:
@@ -22,19 +24,21 @@ class Chore:
 
     def __init__(self, steps: Callable[[], Iterator[object]], *, every_s: float) -> None:
         self._steps, self._every_us = steps, round(every_s * SECOND_US)
-        self._due_us = 0
+        self._due_us, self._started = 0, 0.0
         self._running: Iterator[object] = iter(())
         self._one_turn = threading.Lock()
 
     def __call__(self) -> None:
         with self._one_turn:
-            deadline = time.monotonic() + TURN_S
             # A clock that was set back must not put the next start off.
-            if self._is_done_by(deadline) and not 0 < self._due_us - now_us() <= self._every_us:
+            if self._finishes_this_turn() and not 0 < self._due_us - now_us() <= self._every_us:
                 self._running, self._due_us = self._steps(), now_us() + self._every_us
-                self._is_done_by(deadline)
+                self._started = time.monotonic()
+                self._finishes_this_turn()
 
-    def _is_done_by(self, deadline: float) -> bool:
+    def _finishes_this_turn(self) -> bool:
+        now = time.monotonic()
+        deadline = now + (TURN_S if now - self._started < HURRY_AFTER_S else HURRIED_TURN_S)
         return all(time.monotonic() < deadline for _ in self._running)
 
 
