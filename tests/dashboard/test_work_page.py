@@ -18,7 +18,7 @@ def test_a_planner_orders_work_records_a_failure_and_takes_the_report(tab, serve
         server.wait_for("/v1/alarms", asset=f"dryer-{number}")
     page = tab.sign_in()
 
-    tab.visit("/work?site=Planned")
+    tab.visit("/work?site=PLANNED")
     rows = page.locator("tbody tr")
     expect(rows).to_contain_text(["dryer-3", "dryer-5"])
     expect(rows.first).to_contain_text("Now")

@@ -74,9 +74,10 @@ function askForReport(site) {
 
 export default async function work({ query }) {
   const { items: first, sites } = await get("v1/work");
-  let [site, limit] = [sites.includes(query.site) ? query.site : "", ROWS_AT_ONCE];
+  const isSame = (one, other) => one?.toLowerCase() === other?.toLowerCase();
+  let [site, limit] = [sites.find((each) => isSame(each, query.site)) ?? "", ROWS_AT_ONCE];
 
-  const narrowed = (all) => ({ limit, jobs: all.filter((item) => !site || item.site === site) });
+  const narrowed = (all) => ({ limit, jobs: all.filter((item) => !site || isSame(item.site, site)) });
 
   function draw({ jobs }) {
     if (!jobs.length) return card(null, empty("No alarm asks for work. The fleet page shows what is not being watched."));
