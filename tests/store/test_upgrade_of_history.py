@@ -91,10 +91,9 @@ def test_a_killed_migration_leaves_everything_readable_and_goes_on(kind, tmp_pat
         assert counted(database, history.unpacked) == 0
 
 
-def test_a_long_pass_says_how_far_it_is(monkeypatch):
-    monkeypatch.setattr(packing, "PROGRESS_EVERY_S", -1)
+def test_a_long_pass_says_how_far_it_is():
     said = []
-    list(packing.reporting((packing.PackingProgress(n, 2000) for n in (512, 2000)), said.append))
+    list(packing.reporting((packing.PackingProgress(n, 2000) for n in (512, 2000)), said.append, -1))
     assert said == [
         "packed 512 of 2,000 rows of history (25%)",
         "packed 2,000 of 2,000 rows of history (100%)",

@@ -55,13 +55,15 @@ def pack(database: Database, *, everything: bool = False) -> Iterator[PackingPro
         yield PackingProgress(done, total)
 
 
-def reporting(steps: Iterator[PackingProgress], say: Callable[[str], object]) -> Iterator[None]:
+def reporting(
+    steps: Iterator[PackingProgress], say: Callable[[str], object], every_s: float = PROGRESS_EVERY_S
+) -> Iterator[None]:
     """Says how far a pass is, if it takes long, as after an upgrade."""
-    report_at, has_reported = time.monotonic() + PROGRESS_EVERY_S, False
+    report_at, has_reported = time.monotonic() + every_s, False
     for done, total in steps:
         if time.monotonic() > report_at or (has_reported and done == total):
             say(f"packed {done:,} of {total:,} rows of history ({100 * done // total}%)")
-            report_at, has_reported = time.monotonic() + PROGRESS_EVERY_S, True
+            report_at, has_reported = time.monotonic() + every_s, True
         yield
 
 

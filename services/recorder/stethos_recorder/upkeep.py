@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 TURN_S = 0.05
 # A pass that has lasted this long has a backlog. Its turns are as long as lets a service stop in time.
 HURRY_AFTER_S, HURRIED_TURN_S = 300, 2.0
+LOG_EVERY_S = 120
 
 
 class Chore:
@@ -43,7 +44,7 @@ class Chore:
 
 
 def pack(platform: Platform) -> Iterator[None]:
-    return packing.reporting(packing.pack(platform.database), log.info)
+    return packing.reporting(packing.pack(platform.database), log.info, LOG_EVERY_S)
 
 
 def expire(platform: Platform) -> Iterator[None]:
