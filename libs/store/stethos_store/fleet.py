@@ -46,9 +46,14 @@ def work(connection: sa.Connection, assets: Sequence[AssetCondition], now_us: in
     return sorted(items, key=priority)
 
 
+def is_place(declared: str | None, asked: str) -> bool:
+    """A site or a line is found in any letter case."""
+    return (declared or "").casefold() == asked.casefold()
+
+
 def at_site(sites: Mapping[str, str | None], site: str) -> set[str]:
     """The assets of one site, given that of each."""
-    found = {asset for asset, name in sites.items() if (name or "").casefold() == site.casefold()}
+    found = {asset for asset, name in sites.items() if is_place(name, site)}
     if not found:
         known = ", ".join(sorted(set(filter(None, sites.values())))[:20]) or "none"
         raise NotFound(f"no asset is at the site {site!r}: the sites are {known}")

@@ -13,6 +13,7 @@ from stethos_api.overview import Overview, OverviewEntry
 from stethos_common.declared import Identifier, Name
 from stethos_runtime.web.dependencies import Viewer
 from stethos_runtime.web.responses import Json, encode_json
+from stethos_store.fleet import is_place
 
 ASSETS_PER_PIECE = 1000
 
@@ -39,9 +40,9 @@ def get_fleet(
     overview: Overview = request.app.state.overview
     found = everything = overview.entries(caller.visible(asset))
     if site:
-        found = [each for each in found if each.site and each.site.casefold() == site.casefold()]
+        found = [each for each in found if is_place(each.site, site)]
     if line:
-        found = [each for each in found if each.line and each.line.casefold() == line.casefold()]
+        found = [each for each in found if is_place(each.line, line)]
     for word in set(search.lower().split()):
         found = [each for each in found if word in each.search_text]
     chosen = [each for each in found if each.level == level] if level else found
